@@ -1,0 +1,1 @@
+"""Hermes without a screen."""

@@ -1,0 +1,1 @@
+"""A scripted provider and an offline Hermes home, for the demo, the tests and the benchmarks."""

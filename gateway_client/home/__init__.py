@@ -1,0 +1,1 @@
+"""Hermes's installation and files, and ours beside them."""

@@ -1,0 +1,1 @@
+"""What Hermes's settings mean. Nothing here does IO."""

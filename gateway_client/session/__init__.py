@@ -1,0 +1,1 @@
+"""One conversation: its turns, its model and effort, and its recovery."""

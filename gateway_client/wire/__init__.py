@@ -1,0 +1,1 @@
+"""Talking to a gateway: frames, transports and dialects."""

@@ -1,0 +1,1 @@
+"""The app: where the client and the widgets meet."""

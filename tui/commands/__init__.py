@@ -1,0 +1,1 @@
+"""Every key and slash command, as data."""

@@ -1,0 +1,1 @@
+"""Screens, each loaded on first use."""
