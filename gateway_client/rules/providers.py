@@ -1,0 +1,86 @@
+"""Providers, as the gateway lists them and as config.yaml defines them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gateway_client.rules.facts import from_endpoint, from_gateway
+from gateway_client.rules.secrets import redact
+from gateway_client.rules.tree import Json, dig, mapping, sequence, string
+
+Models = dict[str, Json]
+"""Model ids in their provider's order, each with the fields of `Facts` that one source knows."""
+
+OPENROUTER_KEY = "OPENROUTER_API_KEY"
+
+
+class Provider(NamedTuple):
+    slug: str
+    name: str
+    models: Models
+    connected: bool = True
+    endpoint: bool = False
+    """Whether the user defined it by a URL."""
+    url: str = ""
+    """With any secret in it masked."""
+    auth: str = ""
+    """How one connects it: `api_key`, a kind of `oauth`, and so on. `virtual` is made of other providers."""
+    key_env: str = ""
+    note: str = ""
+
+
+class Endpoint(NamedTuple):
+    """An entry of `providers` or `custom_providers`, or a bare `model.base_url`."""
+
+    slug: str
+    entry: Json
+
+    @property
+    def url(self) -> str:
+        return next(filter(None, (string(self.entry, key).strip() for key in ("base_url", "api", "url"))), "")
+
+    @property
+    def discovers(self) -> bool:
+        """Whether what it serves counts, besides what config.yaml names."""
+        return string(self.entry, "discover_models").lower() not in ("false", "no", "0")
+
+    def provider(self) -> Provider:
+        named = {string(self.entry, key): None for key in ("default_model", "model", "default")}
+        listed = {string(item) or string(item, "id"): item for item in sequence(self.entry, "models")}
+        listed |= {str(model): item for model, item in mapping(self.entry, "models").items()}
+        models = {model: from_endpoint(item) for model, item in (named | listed).items() if model}
+        name = string(self.entry, "name") or self.slug
+        return Provider(self.slug, name, models, endpoint=True, url=redact(self.url))
+
+
+def endpoints(config: object) -> Iterator[Endpoint]:
+    """Those with a URL. An entry without one only holds settings for a provider that is defined elsewhere."""
+    found = [Endpoint(str(slug), mapping(entry)) for slug, entry in mapping(config, "providers").items()]
+    for entry in sequence(config, "custom_providers"):
+        if name := string(entry, "name").strip():
+            found.append(Endpoint("custom:" + name.lower().replace(" ", "-"), entry))
+    if string(config, "model", "provider") == "custom":
+        found.append(Endpoint("custom", mapping(config, "model")))
+    return (endpoint for endpoint in found if endpoint.url and endpoint.entry.get("enabled") is not False)
+
+
+def read_options(reply: object) -> list[Provider]:
+    """The providers in a reply to `model.options`."""
+    providers = []
+    for row in sequence(reply, "providers"):
+        if slug := string(row, "slug"):
+            ids = (model for model in sequence(row, "models") if model and isinstance(model, str))
+            provider = Provider(
+                slug,
+                string(row, "name") or slug,
+                {model: from_gateway(row, model) for model in ids},
+                connected=dig(row, "authenticated") is not False,
+                endpoint=dig(row, "is_user_defined") is True,
+                url=redact(string(row, "api_url")),
+                auth=string(row, "auth_type"),
+                key_env=string(row, "key_env") or (OPENROUTER_KEY if slug == "openrouter" else ""),
+                note=redact(string(row, "warning")),
+            )
+            providers.append(provider)
+    return providers
