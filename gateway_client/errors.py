@@ -4,7 +4,9 @@ DialError
 ├── UsageError            the caller asked for something that makes no sense
 ├── ConfigError           config.yaml cannot be read, or changed safely
 ├── StoreError            one of our own files cannot be read or written
+├── DatabaseError         Hermes's state.db cannot be read
 ├── HermesMissingError    there is no Hermes that may open this home
+├── DeclinedError         the user said no, or took the request back
 └── GatewayError          the gateway did not do what was asked
     ├── RefusedError      it said no
     └── GatewayGoneError  it ended, or never started
@@ -27,7 +29,15 @@ class StoreError(DialError):
     pass
 
 
+class DatabaseError(DialError):
+    pass
+
+
 class HermesMissingError(DialError):
+    pass
+
+
+class DeclinedError(DialError):
     pass
 
 

@@ -38,13 +38,14 @@ class Choice(NamedTuple):
     """What the picker, a command, a hotkey or a flag asks for.
 
     An empty `model` keeps the current route. `effort` is a level, None to keep the session's pin if it has one,
-    or `DEFAULT` to drop that pin.
+    or `DEFAULT` to drop that pin. `fast` is None to leave fast mode as it is.
     """
 
     provider: str = ""
     model: str = ""
     effort: str | None = None
     scope: Scope = Scope.SESSION
+    fast: bool | None = None
 
     @property
     def route(self) -> Route:

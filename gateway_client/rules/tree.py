@@ -46,3 +46,9 @@ def string(data: object, *path: str | int) -> str:
     """The scalar at `path` as text; null and collections count as empty."""
     value = dig(data, *path)
     return "" if value is None or isinstance(value, dict | list) else str(value)
+
+
+def number(data: object, *path: str | int) -> float:
+    """The finite number at `path`; anything else counts as 0."""
+    value = dig(data, *path)
+    return value if isinstance(value, int | float) and abs(value) < 1e18 else 0
