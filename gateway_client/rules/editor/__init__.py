@@ -1,0 +1,1 @@
+"""Changing YAML text while leaving every other byte of it alone."""
