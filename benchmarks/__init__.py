@@ -1,0 +1,1 @@
+"""Timing hermes-dial from the outside, alone and beside the Ink UI of Hermes. See docs/benchmarks.md."""
