@@ -1,0 +1,77 @@
+"""Textual's terminal driver without its two threads.
+
+Reading and writing on the event loop saves two hand-overs of the GIL for each key, which matters most while a reply
+streams, and lets a lone Escape through after 25 ms rather than 100.
+"""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import os
+import signal
+from collections.abc import Iterable
+from typing import Any
+
+from textual._xterm_parser import XTermParser
+from textual.constants import ESCAPE_DELAY
+from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
+
+from tui import terminal
+
+
+class LoopDriver(LinuxDriver):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        signal.signal(signal.SIGCONT, signal.SIG_DFL)  # the app suspends and resumes in one step
+        self._unwritten: list[str] = []
+        self._parser = XTermParser()
+        self._decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        self._loop.add_reader(self.fileno, self._read)
+
+    def stop_application_mode(self) -> None:
+        super().stop_application_mode()
+        terminal.restore()
+
+    def run_input_thread(self) -> None:
+        pass
+
+    def disable_input(self) -> None:
+        self._loop.remove_reader(self.fileno)
+        super().disable_input()
+
+    def send_message(self, message: Message) -> None:
+        self._app.post_message(message)
+
+    def write(self, data: str) -> None:
+        if not self._unwritten:
+            self._loop.call_soon(self.flush)
+        self._unwritten.append(data)
+
+    def flush(self) -> None:
+        data = memoryview("".join(self._unwritten).encode(errors="replace"))
+        self._unwritten.clear()
+        with contextlib.suppress(OSError):  # the terminal has hung up
+            while data:
+                data = data[os.write(2, data) :]
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self.fileno, 1 << 16)
+        except OSError:
+            data = b""
+        if not data:
+            self._loop.remove_reader(self.fileno)
+            self._app.exit(return_code=128 + signal.SIGHUP)
+        elif text := self._decode(data):
+            self._dispatch(self._parser.feed(text))
+            if "\x1b" in text[-32:]:
+                self._loop.call_later(ESCAPE_DELAY + 0.001, lambda: self._dispatch(self._parser.tick()))
+
+    def _dispatch(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            self.process_message(message)
