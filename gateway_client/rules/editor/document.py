@@ -21,13 +21,14 @@ _LINE_END = re.compile(r"\r\n?|\n|\Z")
 class Node:
     """A value and its span. A mapping's children are its keys and values in turn."""
 
-    __slots__ = ("children", "end", "event", "start")
+    __slots__ = ("children", "end", "event", "height", "start")
 
     def __init__(self, event: Any) -> None:
         self.event = event
         self.start: int = event.start_mark.index
         self.end: int = event.end_mark.index
         self.children: list[Node] = []
+        self.height = 0
 
     @property
     def is_mapping(self) -> bool:
@@ -99,12 +100,12 @@ class Document:
         """Read the structure without recursion, so that the limits hold before anything is built from it."""
         root, count = None, 0
         parents: list[tuple[Node, int]] = []
-        anchored: dict[str, int] = {}
+        anchored: dict[str, tuple[int, int]] = {}  # how many values each anchor stands for, and how many levels
         for event in yaml.parse(self.text, yaml.CSafeLoader):
             if isinstance(event, yaml.CollectionEndEvent):
                 node, counted = parents.pop()
                 self._close(node, event)
-                anchored[node.event.anchor] = count - counted
+                anchored[node.event.anchor] = count - counted, node.height
             elif isinstance(event, yaml.NodeEvent):
                 node = Node(event)
                 root = root or node
@@ -112,13 +113,14 @@ class Document:
                     parents[-1][0].children.append(node)
                 if isinstance(event, yaml.CollectionStartEvent):
                     parents.append((node, count))
-                    anchored[node.event.anchor] = MAX_VALUES  # an alias inside its own anchor never ends
+                    anchored[node.event.anchor] = MAX_VALUES, 0  # an alias inside its own anchor never ends
                 elif isinstance(event, yaml.AliasEvent):
-                    count += anchored.get(node.event.anchor, 0)
+                    repeated, node.height = anchored.get(node.event.anchor, (0, 0))
+                    count += repeated
                 elif node.event.style in ("|", ">"):  # its span runs on over the blank lines after it
                     node.end = node.start + len(self.text[node.start : node.end].rstrip())
                 count += 1
-                if len(parents) > MAX_DEPTH:
+                if len(parents) + node.height > MAX_DEPTH:
                     raise self._fault(node.start, f"nested more than {MAX_DEPTH} levels deep")
                 if count > MAX_VALUES:
                     raise self._fault(node.start, f"more than {MAX_VALUES:,} values, counting what aliases repeat")
@@ -126,6 +128,7 @@ class Document:
 
     def _close(self, node: Node, event: Any) -> None:
         node.end = node.children[-1].end if node.is_block else event.end_mark.index
+        node.height = 1 + max((child.height for child in node.children), default=0)
         seen: dict[str | None, Node] = {}
         for key in node.children[::2] if node.is_mapping else ():
             first = seen.setdefault(key.word, key)

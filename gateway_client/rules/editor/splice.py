@@ -51,7 +51,7 @@ class _Splicer:
     def result(self, wanted: Json) -> str:
         root, end = self._document.root, len(self._text)
         if root and root.children:
-            self._in_place(root, self._document.data, wanted, flow=False)
+            self._mapping(root, self._document.data, wanted)
         else:
             if root and root.start < root.end:  # `{}` or `null`
                 self._replace(root.start, root.end, "")
