@@ -11,10 +11,10 @@ from gateway_client.wire.frames import Notification, Request
 
 class Classic(Dialect):
     modern = False
+    drops_effort = True
+    loses_prompts = False
+    keeps_late_steers = False
     omit_messages: Json = {}
-
-    def needs_reopening(self, *, user_defined: bool, notice_merged: bool) -> bool:
-        return user_defined  # after such a switch no effort is sent at all, whatever the session reports
 
     def inquiry(self, frame: Notification | Request) -> Inquiry | None:
         if not isinstance(frame, Notification) or not frame.type.endswith(".request"):
@@ -46,6 +46,8 @@ class Classic(Dialect):
     def withdrawn(self, frame: Notification) -> Callable[[Inquiry], bool] | None:
         if frame.type.endswith(".expire"):
             return lambda inquiry: inquiry.id == string(frame.payload, "request_id")
+        if frame.type == "message.complete":
+            return lambda _: True
         if frame.type != "tool.complete":
             return None
         # Nothing says that an approval or a question has timed out, except that its tool ends. Approvals have no id

@@ -32,6 +32,9 @@ class Inquiry(NamedTuple):
 
 class Dialect(ABC):
     modern: bool  # how it reads `agent.reasoning_overrides`; see `rules.effort`
+    drops_effort: bool  # none is sent to a user-defined provider, unless the agent was built on it
+    loses_prompts: bool  # a switch takes the prompt that followed the previous switch out of the model's context
+    keeps_late_steers: bool  # a steer that no tool call follows becomes a turn of its own
     omit_messages: Json  # parameters that spare us a transcript that we already have
 
     def __init__(self, gateway: Gateway, *, takes_reasoning: bool) -> None:
@@ -44,14 +47,6 @@ class Dialect(ABC):
         return await self.gateway.call(
             "config.set", session_id=session, key="model", value=value, confirm_expensive_model=confirmed or None
         )
-
-    @abstractmethod
-    def needs_reopening(self, *, user_defined: bool, notice_merged: bool) -> bool:
-        """Whether a switch leaves the session in a state that only closing and resuming it repairs.
-
-        `user_defined`: the new provider is an endpoint named in config.yaml.
-        `notice_merged`: a prompt may have followed an earlier switch.
-        """
 
     @abstractmethod
     def inquiry(self, frame: Notification | Request) -> Inquiry | None:

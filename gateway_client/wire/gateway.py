@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 from gateway_client.errors import GatewayError, GatewayGoneError, RefusedError
 from gateway_client.rules.secrets import redact
@@ -46,7 +47,7 @@ class Gateway:
     async def send(self, **fields: object) -> None:
         await self.transport.send(encode(**fields))
 
-    async def wait(self, future: asyncio.Future[Reply] | asyncio.Future[None], seconds: float | None, what: str) -> None:
+    async def wait(self, future: asyncio.Future[Any], seconds: float | None, what: str) -> None:
         """Wait for something that only this gateway can bring about; raise if it goes away first."""
         if not future.done():
             await asyncio.wait([future, self._reading], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -60,9 +61,12 @@ class Gateway:
         if self._reading.done():
             raise GatewayGoneError("The gateway was closed" if self._reading.cancelled() else self._reading.result())
 
-    async def close(self) -> None:
-        await self.transport.close(gently=self._ready.done() and not self._reading.done())
-        self._reading.cancel()
+    async def close(self, *, gently: bool = False) -> None:
+        """`gently` gives a gateway that holds a conversation the time to save it."""
+        try:
+            await self.transport.close(gently=gently and not self._reading.done())
+        finally:
+            self._reading.cancel()
 
     async def _read(self) -> str:
         """Returns why the connection ended."""

@@ -11,12 +11,11 @@ from gateway_client.wire.frames import Notification, Request
 
 class Modern(Dialect):
     modern = True
+    drops_effort = False
+    # Hermes merges its switch notice with the next prompt, and the next switch deletes the notice, prompt and all.
+    loses_prompts = True
+    keeps_late_steers = True
     omit_messages: Json = {"omit_messages": True}
-
-    def needs_reopening(self, *, user_defined: bool, notice_merged: bool) -> bool:
-        # Hermes merges its switch notice with the next prompt, and the next switch drops both from the model's
-        # context. The stored conversation stays whole, so resuming it brings the prompt back.
-        return notice_merged
 
     def inquiry(self, frame: Notification | Request) -> Inquiry | None:
         if not isinstance(frame, Request):

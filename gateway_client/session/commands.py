@@ -1,0 +1,132 @@
+"""What else can be done with a session: steering and stopping a turn, editing the conversation, Hermes's commands."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+from typing import Literal, NamedTuple
+
+from gateway_client.errors import GatewayError, RefusedError, UsageError
+from gateway_client.rules.secrets import redact
+from gateway_client.rules.tree import Json, dig, mapping, number, string
+from gateway_client.session.events import Loaded, Noted, Prompt
+from gateway_client.session.live import Live
+from gateway_client.session.session import Session
+from gateway_client.session.transcript import read_messages, without_notices
+
+_NOT_FOR_THE_WORKER = 4018
+_COMPRESS_SECONDS = 1800
+_SLASH_SECONDS = 60
+_MAX_ALIASES = 8
+
+
+class Outcome(NamedTuple):
+    """What a command gives: text to `show`, a prompt to `send`, or one to `edit` first."""
+
+    kind: Literal["show", "send", "edit"]
+    text: str
+    notice: str = ""
+
+
+def opened(session: Session) -> Live:
+    if not session.live or not session.live.id:
+        raise GatewayError("Hermes is not ready yet" if session.phase != "offline" else session.problem)
+    return session.live
+
+
+async def interrupt(session: Session) -> None:
+    await opened(session).call("session.interrupt")
+
+
+async def steer(session: Session, text: str) -> bool:
+    """Pass `text` to the running turn. False if there is none to take it, in which case it becomes a prompt."""
+    turn = session.turns.running
+    try:
+        taken = turn and dig(await opened(session).call("session.steer", text=text), "status") == "queued"
+    except GatewayError:
+        taken = False
+    if taken and turn is session.turns.running:
+        session.turns.steers.append(text)
+    elif not taken or not opened(session).dialect.keeps_late_steers:
+        session.send(text)
+        return False
+    return True
+
+
+def undo(session: Session) -> asyncio.Future[str]:
+    """Take the last turn out of the conversation, and give its prompt."""
+    return session.enqueue("undo", lambda: _undo(session))
+
+
+def retry(session: Session) -> asyncio.Future[None]:
+    async def run() -> None:
+        session.send(Prompt(await _undo(session)), first=True)
+
+    return session.enqueue("retry", run)
+
+
+async def _undo(session: Session) -> str:
+    # `session.undo` of 0.19 forgets the turn only until the next resume. This also takes it out of the store.
+    live = opened(session)
+    live.check_built()
+    if not any(message.role == "user" for message in read_messages(await live.call("session.activate"))):
+        raise UsageError("There is no turn to take back")
+    text = ""
+    while not text:  # a switch notice counts as a turn of its own
+        text = without_notices(string(await live.call("command.dispatch", name="undo", arg=""), "message"))
+    session.emit(Loaded(read_messages(await live.call("session.activate"))))
+    return text
+
+
+def compress(session: Session, focus: str = "") -> asyncio.Future[None]:
+    async def run() -> None:
+        reply = await opened(session).call("session.compress", _COMPRESS_SECONDS, focus_topic=focus or None)
+        summary = [string(reply, "summary", name) for name in ("headline", "token_line", "note")]
+        session.emit(Noted("\n".join(filter(None, summary)) or string(reply, "message") or "Compressed."))
+
+    return session.enqueue("compress", run)
+
+
+def branch(session: Session, title: str = "") -> asyncio.Future[None]:
+    """Go on in a copy, with the same model and effort. The original stays as it is."""
+
+    async def run() -> None:
+        live = opened(session)
+        await session.dial.switcher.confirm_closing("Branching closes the original conversation", "Branch")
+        reply = await live.open("session.branch", session_id=live.id, name=title or None)
+        await live.refresh()
+        await session.dial.switcher.begin(foreign=True)
+        session.dial.switcher.route = None  # until it has been switched, a branch of 0.19 follows the default model
+        await session.dial.follow_plan()
+        session.emit(Noted(f"Now in the branch “{string(reply, 'title')}”. The original is in /sessions."))
+
+    return session.enqueue("branch", run)
+
+
+async def shell(session: Session, command: str) -> tuple[int, str]:
+    """Run a command on the gateway's machine, and give its exit status and output. The model does not see it."""
+    reply = await session.call(
+        "shell.exec", command=f"cd {shlex.quote(session.cwd)} && {{ {command}\n}}" if session.cwd else command
+    )
+    return int(number(reply, "code")), redact(string(reply, "stdout") + string(reply, "stderr")).rstrip()
+
+
+async def slash(session: Session, name: str, argument: str, *, _depth: int = 0) -> Outcome:
+    """Run one of Hermes's own commands or skills."""
+    live = opened(session)
+    try:
+        reply: Json = await live.call("slash.exec", _SLASH_SECONDS, command=f"{name} {argument}".strip())
+    except RefusedError as refusal:
+        if refusal.code != _NOT_FOR_THE_WORKER:
+            raise
+        reply = await live.call("command.dispatch", _SLASH_SECONDS, name=name, arg=argument)
+    notice = redact(string(reply, "notice") or string(mapping(reply), "warning"))
+    match string(reply, "type"):
+        case "alias" if _depth < _MAX_ALIASES:
+            name, _, argument = f"{string(reply, 'target').lstrip('/')} {argument}".partition(" ")
+            return await slash(session, name, argument.strip(), _depth=_depth + 1)
+        case "skill" | "send":
+            return Outcome("send", string(reply, "message"), notice)
+        case "prefill":
+            return Outcome("edit", string(reply, "message"), notice)
+    return Outcome("show", redact(string(reply, "output")).strip("\n"), notice)

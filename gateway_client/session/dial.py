@@ -1,0 +1,256 @@
+"""A conversation's model and effort: what is planned, what the gateway has confirmed, and what is saved."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from gateway_client.catalogue import Catalogue
+from gateway_client.errors import ConfigError, DialError, GatewayGoneError, StoreError, UsageError
+from gateway_client.home.paths import Home
+from gateway_client.home.store import Store
+from gateway_client.rules.choice import Choice, Route, Scope, check_route, default_route
+from gateway_client.rules.effort import DEFAULT, NONE, Effort, read_level, resolve_effort
+from gateway_client.rules.facts import Facts
+from gateway_client.rules.pins import effort_changes, main_changes
+from gateway_client.rules.setup import Plan, Setup
+from gateway_client.rules.tree import Changes, Json, dig, mapping, sequence, string
+from gateway_client.session.events import Listener, Noted, Switched
+from gateway_client.session.questions import Questions
+from gateway_client.session.switcher import Switcher
+from gateway_client.settings import Settings
+
+_REMEMBERED = 500  # conversations
+
+
+class Dial:
+    """`route`, `effort` and `fast` are what the next prompt gets. They change only once the gateway has confirmed.
+
+    `launch` is the command line's choice, which takes the place of the defaults for this run.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        catalogue: Callable[[], Catalogue] | None,
+        launch: Choice,
+        questions: Questions,
+        emit: Listener,
+    ) -> None:
+        self._home, self._settings, self._launch, self._questions, self._emit = home, settings, launch, questions, emit
+        self.catalogue = catalogue or (lambda: self._own_catalogue)
+        self._shares_catalogue = catalogue is not None
+        self.switcher = Switcher(self.catalogue, questions, emit)
+        self.plan = Plan(Setup(Route("", "")))
+        self.route, self.effort, self.fast = Route("", ""), Effort(None, "provider"), False
+        self.fallback: tuple[Route, str | None] | None = None  # who answered the last turn instead
+        self.modern = True
+        # Hermes stores a conversation's level, but not whether it was a pin, nor what a switch for one turn left.
+        self._memory = Store(home.data / "conversations.json")
+
+    @property
+    def config(self) -> Json:
+        return self.switcher.config
+
+    def facts(self, route: Route) -> Facts:
+        return self.catalogue().facts(route)
+
+    def effort_of(self, setup: Setup) -> Effort:
+        return resolve_effort(
+            self.config, setup.route.model, setup.usable_pin(self.facts(setup.route)), modern=self.modern
+        )
+
+    async def read_config(self) -> None:
+        """If the file has broken meanwhile, Hermes keeps its last good settings, and so do we."""
+        with contextlib.suppress(ConfigError):
+            self.switcher.config = await self._settings.read()
+        if not self._shares_catalogue:
+            self._own_catalogue = await asyncio.to_thread(Catalogue.load, self._home, self.config)
+
+    def defaults(self) -> Plan:
+        setup = Setup(default_route(self.config))
+        return Plan(setup.changed_by(self.complete(self._launch, setup.route)))
+
+    def expect(self, plan: Plan) -> None:
+        """Show what a session is being opened with."""
+        self.plan, self.route, self.effort = plan, plan.next.route, self.effort_of(plan.next)
+
+    def complete(self, choice: Choice, current: Route) -> Choice:
+        """`choice` with its route spelt out, from a name such as `provider/model`."""
+        if not choice.model and not choice.provider:
+            return choice
+        if choice.model == DEFAULT and not choice.provider:
+            route = self.catalogue().canonical(default_route(self.config))
+        else:
+            route = self.catalogue().resolve(choice.model, choice.provider, current)
+        check_route(route)
+        return choice._replace(provider=route.provider, model=route.model)
+
+    async def created(self, plan: Plan) -> None:
+        """Take over a session that was created on `plan`."""
+        route = await self.switcher.begin(foreign=False)
+        asked = plan.standing.route.model
+        if asked and route.model and route.model != asked:
+            self._emit(Noted(f"Hermes started on {route} rather than {asked}.", "warning"))
+        await self._commit(Plan(plan.standing._replace(route=route if route.model else plan.standing.route)))
+
+    async def resumed(self, *, busy: bool) -> None:
+        """Take over a stored conversation, with the model and effort that it had."""
+        route, live = await self.switcher.begin(foreign=True), self.switcher.live
+        known = mapping(await asyncio.to_thread(self._memory.read), "conversations", live.key)
+        setup = Setup(route)
+        if dig(known, "stored") == [route.model, live.level]:  # otherwise another client has used it since
+            route = Route(string(known, "provider"), string(known, "model"))
+            setup = Setup(route, read_level(known.get("pin")), known.get("fast") is True or None)
+        if setup.route == self.switcher.route and not known.get("once") and self.effort_of(setup).level != live.level:
+            setup = setup._replace(pin=live.level)
+        await self._commit(Plan(setup))
+        if not live.error and not busy:
+            await self.follow_plan()
+
+    async def pick(self, choice: Choice) -> Switched:
+        """Make `choice` true, or leave everything as it was."""
+        await self.read_config()
+        choice = self.complete(choice, self.plan.next.route)
+        plan, before = self.plan.changed_by(choice), (self.plan, self.route, self.effort, self.fast)
+        self._check(choice, plan.next.route)
+        changes, level = await self._to_save(choice, plan.standing.route)
+        target = plan.next._replace(pin=level) if level else plan.next
+        try:
+            route = await self.switcher.move(target, once=bool(plan.once))
+            if changes:
+                await self._settings.write(changes)
+        except GatewayGoneError:
+            raise
+        except DialError:
+            await self._roll_back()
+            raise
+        if route != target.route and target.route.provider:
+            self._emit(Noted(f"Hermes took {target.route} to mean {route}.", "warning"))
+        reached = plan.next._replace(route=route)
+        plan = Plan(plan.standing, reached) if plan.once else Plan(reached)
+        if changes:
+            await self.read_config()
+            await self.switcher.move(reached, once=bool(plan.once), confirmed=True)
+        await self._commit(plan)
+        changed = bool(changes) or before != (self.plan, self.route, self.effort, self.fast)
+        effort = None if self.facts(route).reasoning is False else self.effort
+        return Switched(route, effort, choice.scope, self.fast, changed)
+
+    async def follow_plan(self) -> None:
+        """Bring the gateway to the plan. If that fails, the plan becomes what the gateway is really on."""
+        try:
+            await self.switcher.move(self.plan.next, once=bool(self.plan.once), confirmed=True)
+        except GatewayGoneError:
+            raise
+        except DialError:
+            if not self.switcher.live.error:
+                await self._accept_reported()
+            raise
+        await self._commit(self.plan)
+
+    async def verify(self) -> None:
+        """The last look before a prompt: a fallback, a command or another client may have moved the session."""
+        live = self.switcher.live
+        if live.error or (self.switcher.route, live.model, live.level) != (
+            self.route,
+            self.route.model,
+            self.effort.level,
+        ):
+            await self.read_config()
+            await self.follow_plan()
+
+    def answered(self, model: str) -> tuple[Route, str | None, bool]:
+        """The route and level of a turn whose usage names `model`, and whether that was a fallback."""
+        switcher = self.switcher
+        returned = switcher.turn_ended()
+        reported = switcher.reported_route()
+        if (not model or model == self.route.model) and (returned or reported.provider == self.route.provider):
+            self.fallback = None
+            return self.route, self.effort.level, False
+        if returned or reported.model != model:  # the gateway has moved on, but the settings say who stands in
+            entries = [*sequence(self.config, "fallback_providers"), mapping(self.config, "fallback_model")]
+            reported = Route(next((string(e, "provider") for e in entries if dig(e, "model") == model), ""), model)
+        level = resolve_effort(self.config, model, modern=self.modern).level
+        if switcher.live.dialect.drops_effort and switcher.is_user_defined(reported):
+            level = None
+        # Hermes would go back by itself, but to the effort that the agent was built with.
+        switcher.route, self.fallback = None, (reported, level)
+        return reported, level, True
+
+    async def remember(self) -> None:
+        live, (route, pin, fast) = self.switcher.live, self.plan.standing
+        entry = {**route._asdict(), "pin": pin, "fast": fast, "once": bool(self.plan.once)}
+        entry["stored"] = [live.model, live.level]
+
+        def add(content: Json) -> None:
+            older = [item for item in mapping(content, "conversations").items() if item[0] != live.key]
+            content["conversations"] = dict([*older[1 - _REMEMBERED :], (live.key, entry)])
+
+        with contextlib.suppress(StoreError):  # without it, a resumed level counts as a pin only if it differs
+            await asyncio.to_thread(self._memory.update, add)
+
+    def _check(self, choice: Choice, route: Route) -> None:
+        if not route.model:
+            raise UsageError("There is no model yet. Pick one first.")
+        facts = self.facts(route)
+        if choice.effort not in (None, DEFAULT) and facts.reasoning is False:
+            raise UsageError(f"{route.model} has no reasoning control, so it takes no effort level")
+        if choice.effort == NONE and facts.can_disable is False:
+            raise UsageError(f"Reasoning cannot be disabled on {route.model}")
+        if choice.fast and not facts.fast:
+            raise UsageError(f"{route.model} has no fast mode")
+
+    async def _to_save(self, choice: Choice, route: Route) -> tuple[Changes, str | None]:
+        """What a global choice changes in config.yaml, and the level that then follows for `route`.
+
+        We save it ourselves: Hermes's own writers drop comments, or rewrite values that have nothing to do with it.
+        """
+        if choice.scope is not Scope.GLOBAL:
+            return {}, None
+        config, level = await self._settings.read(), None if choice.effort == DEFAULT else choice.effort
+        changes = {**(main_changes(config, route) if choice.model else {})}
+        default = effort_changes(("agent", "reasoning_effort"), choice.effort)
+        shadow = resolve_effort(config, route.model, modern=self.modern)
+        if level and shadow.source == "model" and shadow.level != level:
+            override = effort_changes(("agent", "reasoning_overrides", shadow.key), level)
+            options = {
+                f"Change the override to {level}, and the global default too": {**default, **override},
+                f"Change only the override to {level}": override,
+                f"Save only the global default; this model stays on {shadow.level}": default,
+            }
+            body = (
+                f"agent.reasoning_overrides has {shadow.key}: {shadow.level}, which beats the global default. "
+                f"With only the default set to {level}, {route.model} would still run on {shadow.level}."
+            )
+            chosen = options[await self._questions.confirm("An override would shadow this", body, *options)]
+            default, level = chosen, None if chosen is default else level
+            await self.switcher.live.idle()
+        changes |= default
+        return (changes if changes and await self._settings.preview(changes) else {}), level
+
+    async def _roll_back(self) -> None:
+        if not self.switcher.live.error or self.switcher.live.info:
+            with contextlib.suppress(UsageError):
+                await self.verify()
+
+    async def _accept_reported(self) -> None:
+        self.switcher.route = self.switcher.reported_route()
+        setup = self.plan.standing._replace(route=self.switcher.route, fast=None)
+        level = self.switcher.live.level
+        await self._commit(Plan(setup if self.effort_of(setup).level == level else setup._replace(pin=level)))
+
+    async def _commit(self, plan: Plan) -> None:
+        live = self.switcher.live
+        self.expect(plan)
+        self.fallback = None
+        if live.error:
+            return
+        self.fast = live.info.get("fast") is True
+        if self.effort.level != live.level:
+            self.effort = Effort(live.level, "session" if live.level else "provider")
+        elif plan.once and self.effort.source == "session" and plan.once.pin != plan.standing.pin:
+            self.effort = self.effort._replace(source="once")
+        await self.remember()
