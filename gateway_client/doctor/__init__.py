@@ -1,0 +1,1 @@
+"""The doctor: gathering the evidence, and testing routes for real."""

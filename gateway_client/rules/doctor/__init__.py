@@ -1,0 +1,1 @@
+"""What the doctor concludes from a set-up and from the calls that background tasks made."""
