@@ -29,7 +29,7 @@ EDITING_KEYS = (
     ("Ctrl+Left, Ctrl+Right", "by word"),
     ("Ctrl+W, Ctrl+K", "delete a word, the rest of the line"),
     ("Ctrl+U", "clear"),
-    ("Ctrl+Z, Ctrl+Y", "undo, redo"),
+    ("Ctrl+_, Ctrl+Y", "undo, redo"),
 )
 
 
@@ -51,7 +51,7 @@ class Offer(NamedTuple):
 class Composer(RowView, can_focus=True):
     """The owner binds Enter to `submit`, and answers `suggest(text, cursor)`, now or later, with `offer`."""
 
-    DEFAULT_CSS = "Composer { height: auto; padding: 0 1; }"
+    DEFAULT_CSS = "Composer { height: auto; }"
     BINDINGS = [
         Binding(keys, action, show=False, id=f"composer.{name}")
         for name, keys, action in (
@@ -70,7 +70,7 @@ class Composer(RowView, can_focus=True):
             ("delete_line_end", "ctrl+k", "delete('line_end')"),
             ("clear", "ctrl+u", "clear"),
             ("new_line", "ctrl+j,shift+enter,alt+enter", "new_line"),
-            ("undo", "ctrl+z,ctrl+underscore", "undo"),
+            ("undo", "ctrl+underscore", "undo"),
             ("redo", "ctrl+y", "redo"),
             ("accept", "tab", "accept"),
             ("dismiss", "escape", "dismiss"),
@@ -222,8 +222,9 @@ class Composer(RowView, can_focus=True):
             self._move_to(self._draft.cursor)
 
     def on_click(self, event: events.Click) -> None:
-        x, y = event.get_content_offset_capture(self)
-        listed, above = self._listed(), len(self._above(self.size.width))
+        x, y = event.x - self.INSET, event.y
+        listed = self._listed()
+        above = len(listed) + len(self._notes)
         if y < len(listed) and self.suggestions:
             self._chosen = listed[y]
             self.action_accept()
@@ -231,7 +232,7 @@ class Composer(RowView, can_focus=True):
             self._move_to(self._draft.position(self._text_width, self._first_row + y - above - 1, x - _LEFT))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._height = len(self.rows(width, 0))
+        self._height = len(self.rows(width - 2 * self.INSET, 0))
         return self._height
 
     def rows(self, width: int, height: int) -> list[Spans]:
@@ -243,8 +244,8 @@ class Composer(RowView, can_focus=True):
             rows = [clipped([(self._placeholder or " ", "quiet")], room)]
         above = self._above(width)
         if self.has_focus:  # an input method opens its window at the terminal's own cursor
-            cursor = Offset(_LEFT + cells(plain(rows[y])[:x]), len(above) + 1 + y - first)
-            self.app.cursor_position = self.content_region.offset + cursor
+            cursor = Offset(self.INSET + _LEFT + cells(plain(rows[y])[:x]), len(above) + 1 + y - first)
+            self.app.cursor_position = self.region.offset + cursor
         rows[y] = marked(rows[y], x, x + 1, "reverse")
         marks = ["› " if first == 0 else "↑ ", *["  "] * (count - 1)]
         if first + count < len(rows):
@@ -258,7 +259,7 @@ class Composer(RowView, can_focus=True):
 
     @property
     def _text_width(self) -> int:
-        return max(2, self.size.width - _LEFT - _RIGHT)
+        return max(2, self._area.width - 2 * self.INSET - _LEFT - _RIGHT)
 
     def _listed(self) -> range:
         """The numbers of the suggestions in sight."""

@@ -108,12 +108,12 @@ class Draft:
         return tuple(spans)
 
     def _folded(self, text: str, max_lines: int, max_characters: int) -> str:
-        text = clean(text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         lines = text.rstrip("\n").count("\n") + 1
         if (lines <= max_lines and len(text) <= max_characters) or len(self._pastes) == len(_CHIPS):
-            return text
+            return clean(text)
         chip = chr(_CHIPS[len(self._pastes)])
-        self._pastes[chip] = text
+        self._pastes[chip] = text  # never drawn, so it can stay exactly as it came
         self._labels[chip] = f"[Pasted {lines:,} lines]" if lines > 1 else f"[Pasted {len(text):,} characters]"
         return chip
 

@@ -6,12 +6,12 @@ from itertools import zip_longest
 
 from rich.segment import Segment
 from rich.style import Style as RichStyle
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
 
-from widgets.rows import Spans, padded
+from widgets.rows import Spans, cells, clipped, padded, plain
 
 # Theme variables, resolved on first use. As component classes, each look would be styled before the first frame.
 LOOKS = {
@@ -37,15 +37,19 @@ LOOKS = {
 
 
 class RowView(Widget):
-    """Subclasses keep plain state, say in `rows` how it looks, and call `redraw` when it has changed."""
+    """Subclasses keep plain state, say in `rows` how it looks, and call `redraw` when it has changed.
+
+    It takes no border or padding from CSS: the pass in which Textual adds those would cost a third of each frame.
+    """
 
     ALLOW_SELECT = False
+    INSET = 1  # blank columns on each side
 
     def __init__(self) -> None:
         super().__init__()
-        self.auto_links = False
+        self._area = Size()
         self._drawn: list[Spans] = []
-        self._drawn_for = (0, 0)
+        self._strips: dict[Spans, Strip] = {}
         self._looks: dict[str, RichStyle] = {}
 
     def rows(self, width: int, height: int) -> list[Spans]:
@@ -53,30 +57,44 @@ class RowView(Widget):
 
     def redraw(self) -> None:
         """Repaint in this call rather than after a message, so that a key shows in the very next frame."""
-        width, height = self._drawn_for
-        if not width:
+        if not self._area:
             return
-        before, self._drawn = self._drawn, self.rows(width, height)
-        changed = [y for y, (old, new) in enumerate(zip_longest(before, self._drawn)) if old != new]
-        if changed:
-            self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
+        before = self._drawn
+        self._draw()
+        if changed := [y for y, (old, new) in enumerate(zip_longest(before, self._drawn)) if old != new]:
+            self.refresh(Region(0, changed[0], self._area.width, changed[-1] - changed[0] + 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if (size := self.size) != self._drawn_for:
-            self._drawn_for = size
-            self._drawn = self.rows(*size) if size.area else []
-        return super().render_lines(crop)
+        if self.outer_size != self._area:
+            self._area = self.outer_size
+            self._strips.clear()
+            self._draw()
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
 
     def render_line(self, y: int) -> Strip:
-        spans = padded(self._drawn[y] if y < len(self._drawn) else (), self._drawn_for[0])
-        looks = self._looks
-        return Strip([Segment(text, looks.get(look) or self._resolve(look)) for text, look in spans if text])
+        spans = self._drawn[y] if y < len(self._drawn) else ()
+        if (strip := self._strips.get(spans)) is None:
+            width, looks = self._area.width, self._looks
+            line = ((" " * self.INSET, ""), *spans)
+            spare = width - cells(plain(line))
+            line = (*line, (" " * spare, "")) if spare >= 0 else padded(clipped(line, width), width)
+            segments = [Segment(text, looks.get(look) or self._resolve(look)) for text, look in line if text]
+            strip = self._strips[spans] = Strip(segments, width)
+        return strip
 
     def notify_style_update(self) -> None:
         self._looks.clear()
+        self._strips.clear()
         super().notify_style_update()
+
+    def _draw(self) -> None:
+        self._drawn = self.rows(max(1, self._area.width - 2 * self.INSET), self._area.height)
+        self._strips = {spans: strip for spans in self._drawn if (strip := self._strips.get(spans))}
 
     def _resolve(self, look: str) -> RichStyle:
         style = sum((Style.parse(LOOKS[name]) for name in look.split()), self.visual_style)
-        self._looks[look] = style.rich_style
-        return style.rich_style
+        segments = [Segment("", style.rich_style)]
+        for line_filter in self.get_line_filters():  # such as the one for NO_COLOR
+            segments = line_filter.apply(segments, self.background_colors[1])
+        self._looks[look] = segments[0].style or RichStyle()
+        return self._looks[look]

@@ -32,7 +32,8 @@ class Pill(NamedTuple):
 
 
 class StatusBar(RowView):
-    DEFAULT_CSS = "StatusBar { height: 1; padding: 0 2; }"
+    DEFAULT_CSS = "StatusBar { height: 1; }"
+    INSET = 2
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,8 +68,7 @@ class StatusBar(RowView):
         self.styles.pointer = "pointer" if self._action_at(event) else "default"
 
     def _action_at(self, event: events.MouseEvent) -> str:
-        x = event.get_content_offset_capture(self).x
-        return next((action for columns, action in self._targets if x in columns), "")
+        return next((action for columns, action in self._targets if event.x - self.INSET in columns), "")
 
 
 def _width(pills: Sequence[Pill]) -> int:

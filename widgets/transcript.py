@@ -23,7 +23,7 @@ _WORD = re.compile(r"[\w./~:@%+=#?&-]*[\w/]")
 class Transcript(RowView):
     """Takes outside text as it comes. While it is empty it shows `title` and `hints`, each a key and what it does."""
 
-    DEFAULT_CSS = "Transcript { height: 1fr; padding-left: 1; }"
+    DEFAULT_CSS = "Transcript { height: 1fr; }"
 
     def __init__(self, title: str = "", hints: Sequence[tuple[str, str]] = ()) -> None:
         super().__init__()
@@ -196,7 +196,7 @@ class Transcript(RowView):
         return place.piece == 0 and self.entries[place.entry].foldable
 
     def _point(self, event: events.MouseEvent) -> Point:
-        x, y = event.get_content_offset_capture(self)
+        x, y = event.x - self.INSET, event.y
         place, row = self._window[max(0, min(y, len(self._window) - 1))]
         return place, len(row.text) if y >= len(self._window) else fitting(row.text, x)
 

@@ -186,4 +186,5 @@ def _cut_code(lines: list[str], start: int, block: Block) -> tuple[Block, int]:
 
 
 def _starts_table(lines: list[str], at: int) -> bool:
-    return "|" in lines[at] and at + 1 < len(lines) and bool(_DELIMITERS.match(lines[at + 1]))
+    line = lines[at]
+    return "|" in line and line.endswith("\n") and at + 1 < len(lines) and bool(_DELIMITERS.match(lines[at + 1]))
