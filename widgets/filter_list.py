@@ -20,6 +20,7 @@ from widgets.spans import Line, Span, Spans, Tone, shorten, spread, to_spans, wi
 from widgets.table import column_widths, lay_out
 
 _ROOMY = 20  # below this height, rules and details give their lines to the rows
+_CRAMPED = 10
 _RULE = Span("─", "frame")
 
 
@@ -40,7 +41,8 @@ class Page(NamedTuple):
     """Lines kept for the current row's detail."""
     notice: Line = ""
     footer: Line = ""
-    footer_aside: Line = ""
+    last_line: Line = ""
+    """If it is too long, its start is left out."""
     hints: Sequence[tuple[str, str]] = ()
     """Keys with what they do, the most useful first: those that do not fit are left out."""
 
@@ -193,8 +195,10 @@ class FilterList(Widget):
         # A notice borrows the detail's lines, so that the rows stay where they are.
         room = max(0, room - len(notice))
         lines = [self._text(spans) for spans in [*(detail + [()] * room)[:room], *notice]]
-        if page.footer or page.footer_aside:
-            lines.append(self._text(to_spans(page.footer), to_spans(page.footer_aside, "muted")))
+        if page.footer:
+            lines.append(self._text(to_spans(page.footer)))
+        if page.last_line and height >= _CRAMPED:
+            lines.append(self._text(shorten(to_spans(page.last_line, "muted"), width - 4, keep_end=True)))
         return lines
 
     def _middle(self, height: int) -> list[_Drawn]:
@@ -261,7 +265,8 @@ class FilterList(Widget):
 
 def _thumb(top: int, height: int, total: int) -> range:
     """The rows of the right border that show where a view is in a longer list."""
-    if total <= height:
+    total = max(total, top + height)
+    if total == height:
         return range(0)
     size = max(1, height * height // total)
     start = min(height - size, (height - size) * top // (total - height))

@@ -82,8 +82,10 @@ class Listing(Generic[T]):
         """The line that the cursor is on. Headings count as lines, but the cursor passes over them."""
         self.top = 0
         self._source, self._key = sections, key
+        self.moved = False
+        """Whether the user has moved the cursor since it was last placed for them."""
         self._arrange()
-        self.jump(0)
+        self.start()
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -104,9 +106,13 @@ class Listing(Generic[T]):
         before = self.current
         self.query = query[:QUERY_LIMIT]
         self._arrange()
-        self.top = 0
-        if query or before is None or not self.select(before):
-            self.jump(0)
+        self.start(*([] if query or before is None else [before]))
+
+    def start(self, *items: T) -> None:
+        """Place the cursor on the first of `items` that is listed, or else at the top."""
+        self.top, self.moved = 0, False
+        if not any(map(self.select, items)):
+            self._place(0)
 
     def replace(self, sections: Sections[T]) -> None:
         """Show new contents. The cursor stays on its item, and that item stays on its row of the screen."""
@@ -114,7 +120,7 @@ class Listing(Generic[T]):
         self._source = sections
         self._arrange()
         if before is None or not self.select(before):
-            self.jump(self.cursor if before is not None else 0)
+            self._place(self.cursor if before is not None else 0)
         self.top = max(0, self.cursor - row) if before is not None else 0
 
     def select(self, item: T) -> bool:
@@ -130,21 +136,25 @@ class Listing(Generic[T]):
     def step(self, direction: int) -> None:
         """One item up (-1) or down (1), round the ends."""
         if len(self):
-            self.cursor = (self.cursor + direction) % len(self)
+            self.cursor, self.moved = (self.cursor + direction) % len(self), True
             if self.entry(self.cursor).position is None:
                 self.step(direction)
 
     def jump(self, line: int) -> None:
         """Go to the item on or after `line`, stopping at the ends."""
-        self.cursor = max(0, min(line, len(self) - 1))
-        if len(self) and self.entry(self.cursor).position is None:
-            self.cursor += 1
+        self._place(line)
+        self.moved = True
 
     def scroll(self, height: int) -> range:
         """Scroll as little as possible to bring the cursor into a view `height` lines high, and give its lines."""
         has_heading = height > 1 and self.cursor > 0 and self.entry(self.cursor - 1).position is None
         self.top = max(0, min(self.top, self.cursor - has_heading), self.cursor - height + 1)
         return range(self.top, min(len(self), self.top + height))
+
+    def _place(self, line: int) -> None:
+        self.cursor = max(0, min(line, len(self) - 1))
+        if len(self) and self.entry(self.cursor).position is None:
+            self.cursor += 1
 
     def _item(self, line: int) -> T | None:
         section, position = self.entry(line)

@@ -28,9 +28,7 @@ def to_spans(line: Line, tone: Tone = "plain") -> Spans:
     parts = (line,) if isinstance(line, str | Span) else line
     spans = (Span(part, tone) if isinstance(part, str) else part for part in parts)
     return tuple(
-        span if span.text.isprintable() else span._replace(text=clean_line(span.text))
-        for span in spans
-        if span.text
+        span if span.text.isprintable() else span._replace(text=clean_line(span.text)) for span in spans if span.text
     )
 
 

@@ -1,4 +1,4 @@
-"""Our digest of the models.dev catalogue. The original is megabytes of JSON; the digest is read a provider at a time."""
+"""Our digest of the models.dev catalogue, which is megabytes of JSON. The digest is read a provider at a time."""
 
 from __future__ import annotations
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from gateway_client.errors import UsageError
 from gateway_client.rules.facts import from_endpoint, from_gateway
 from gateway_client.rules.secrets import redact
 from gateway_client.rules.tree import Json, dig, mapping, sequence, string
@@ -84,3 +87,43 @@ def read_options(reply: object) -> list[Provider]:
             )
             providers.append(provider)
     return providers
+
+
+def is_loopback(url: str) -> bool:
+    return bool(re.match(r"(?:https?://)?(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$)", url, re.IGNORECASE))
+
+
+def same_server(one: str, other: str) -> bool:
+    first, second = (url.lower().replace("//localhost", "//127.0.0.1").rstrip("/") for url in (one, other))
+    return first.removesuffix("/v1") == second.removesuffix("/v1")
+
+
+def parse_url(text: str) -> str:
+    """An API's base URL from what people paste: a bare host, or the address of one of its calls."""
+    if "://" not in text:
+        text = ("http://" if is_loopback(text) else "https://") + text
+    try:
+        url = urlsplit(text)
+        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0 and len(text.split()) == 1
+    except ValueError:
+        sound = False
+    if not sound or not text.isprintable():
+        raise UsageError("That is not a web address. One looks like http://localhost:8000/v1")
+    if url.username or url.password or url.query:
+        raise UsageError("Leave the user name, password and query out of the address. A key is asked for next.")
+    path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/models")
+    return f"{url.scheme}://{url.netloc}{path or '/v1'}"
+
+
+def parse_key(text: str) -> str:
+    """A key from what people paste: bare, quoted, or as a line of a shell script."""
+    key = re.sub(r"^(?:export +)?[A-Z_]+_(?:KEY|TOKEN) *= *|^Bearer +", "", text.strip()).strip("\"'")
+    if not re.fullmatch(r"[!-~]+", key) or "${" in key:
+        raise UsageError("That is not a key: a key is one word of plain characters. Ctrl+U clears the line.")
+    return key
+
+
+def free_slug(name: str, taken: Collection[str]) -> str:
+    """A slug for a new endpoint. The suffix keeps it from being taken for one of Hermes's own providers."""
+    base = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-") + "-api"
+    return next(slug for n in range(1, len(taken) + 2) if (slug := base if n == 1 else f"{base}-{n}") not in taken)
