@@ -7,6 +7,7 @@ import gc
 import inspect
 import os
 import signal
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -39,6 +40,7 @@ class DialApp(App[None], inherit_bindings=False):
         self.workspace, self._first = workspace, first
         self.preferences = Preferences(workspace)
         self.animation_level = "none"
+        self.last_typed = 0.0  # when a key last went to the composer
         self._thens: dict[Screen[Any], Then] = {}
         self._held: deque[events.Key | events.Paste] = deque()
         self._holding: asyncio.Future[bool] | None = None
@@ -105,6 +107,8 @@ class DialApp(App[None], inherit_bindings=False):
             text = event.text
         else:
             text = event.character if event.character and event.is_printable and "alt+" not in event.key else ""
+        if self.focused:
+            self.last_typed = time.monotonic()
         try:
             if text:
                 target: Any = self.focused or self.screen

@@ -86,7 +86,7 @@ class Sandbox(NamedTuple):
 
     @property
     def home(self) -> Home:
-        return Home(self.root / ".hermes", self.root / "data", self.root / "cache")
+        return Home(self.root / "hermes", self.root / "data", self.root / "cache")
 
     @property
     def cwd(self) -> Path:

@@ -8,46 +8,63 @@ from typing import Literal, NamedTuple
 
 from gateway_client.errors import GatewayError, RefusedError, UsageError
 from gateway_client.rules.secrets import redact
-from gateway_client.rules.tree import Json, dig, mapping, number, string
+from gateway_client.rules.tree import dig, number, sequence, string
 from gateway_client.session.events import Loaded, Noted, Prompt
-from gateway_client.session.live import Live
 from gateway_client.session.session import Session
 from gateway_client.session.transcript import read_messages, without_notices
 
-_NOT_FOR_THE_WORKER = 4018
+MAX_LISTED = 10_000  # conversations
+
+_LAST_DATE = 2**33
+_NOT_THIS_KIND = 4018
 _COMPRESS_SECONDS = 1800
 _SLASH_SECONDS = 60
-_MAX_ALIASES = 8
+
+
+class Stored(NamedTuple):
+    key: str
+    title: str
+    source: str
+    preview: str
+    started: float
+    messages: int
 
 
 class Outcome(NamedTuple):
-    """What a command gives: text to `show`, a prompt to `send`, or one to `edit` first."""
+    """What a command gives: text to `show`, a prompt to `send` or to `edit` first, or another command to `run`."""
 
-    kind: Literal["show", "send", "edit"]
+    kind: Literal["show", "send", "edit", "run"]
     text: str
     notice: str = ""
 
 
-def opened(session: Session) -> Live:
-    if not session.live or not session.live.id:
-        raise GatewayError("Hermes is not ready yet" if session.phase != "offline" else session.problem)
-    return session.live
+async def stored_conversations(session: Session) -> list[Stored]:
+    rows = sequence(await session.call("session.list", limit=MAX_LISTED), "sessions")
+    return [
+        Stored(
+            *(string(row, name) for name in ("id", "title", "source")),
+            without_notices(string(row, "preview")),
+            min(max(0, number(row, "started_at")), _LAST_DATE),
+            int(number(row, "message_count")),
+        )
+        for row in rows
+    ]
 
 
 async def interrupt(session: Session) -> None:
-    await opened(session).call("session.interrupt")
+    await (await session.opened()).call("session.interrupt")
 
 
 async def steer(session: Session, text: str) -> bool:
     """Pass `text` to the running turn. False if there is none to take it, in which case it becomes a prompt."""
     turn = session.turns.running
     try:
-        taken = turn and dig(await opened(session).call("session.steer", text=text), "status") == "queued"
+        taken = turn and dig(await (await session.opened()).call("session.steer", text=text), "status") == "queued"
     except GatewayError:
         taken = False
     if taken and turn is session.turns.running:
         session.turns.steers.append(text)
-    elif not taken or not opened(session).dialect.keeps_late_steers:
+    elif not taken or not (await session.opened()).dialect.keeps_late_steers:
         session.send(text)
         return False
     return True
@@ -67,7 +84,7 @@ def retry(session: Session) -> asyncio.Future[None]:
 
 async def _undo(session: Session) -> str:
     # `session.undo` of 0.19 forgets the turn only until the next resume. This also takes it out of the store.
-    live = opened(session)
+    live = await session.opened()
     live.check_built()
     if not any(message.role == "user" for message in read_messages(await live.call("session.activate"))):
         raise UsageError("There is no turn to take back")
@@ -80,7 +97,7 @@ async def _undo(session: Session) -> str:
 
 def compress(session: Session, focus: str = "") -> asyncio.Future[None]:
     async def run() -> None:
-        reply = await opened(session).call("session.compress", _COMPRESS_SECONDS, focus_topic=focus or None)
+        reply = await (await session.opened()).call("session.compress", _COMPRESS_SECONDS, focus_topic=focus or None)
         summary = [string(reply, "summary", name) for name in ("headline", "token_line", "note")]
         session.emit(Noted("\n".join(filter(None, summary)) or string(reply, "message") or "Compressed."))
 
@@ -91,7 +108,7 @@ def branch(session: Session, title: str = "") -> asyncio.Future[None]:
     """Go on in a copy, with the same model and effort. The original stays as it is."""
 
     async def run() -> None:
-        live = opened(session)
+        live = await session.opened()
         await session.dial.switcher.confirm_closing("Branching closes the original conversation", "Branch")
         reply = await live.open("session.branch", session_id=live.id, name=title or None)
         await live.refresh()
@@ -111,20 +128,29 @@ async def shell(session: Session, command: str) -> tuple[int, str]:
     return int(number(reply, "code")), redact(string(reply, "stdout") + string(reply, "stderr")).rstrip()
 
 
-async def slash(session: Session, name: str, argument: str, *, _depth: int = 0) -> Outcome:
-    """Run one of Hermes's own commands or skills."""
-    live = opened(session)
-    try:
-        reply: Json = await live.call("slash.exec", _SLASH_SECONDS, command=f"{name} {argument}".strip())
-    except RefusedError as refusal:
-        if refusal.code != _NOT_FOR_THE_WORKER:
-            raise
-        reply = await live.call("command.dispatch", _SLASH_SECONDS, name=name, arg=argument)
-    notice = redact(string(reply, "notice") or string(mapping(reply), "warning"))
+async def slash(session: Session, name: str, argument: str) -> Outcome:
+    """Run one of Hermes's own commands, a skill, or a command of the user's or a plugin's."""
+    known = string(await session.call("commands.catalog"), "canon", f"/{name}").lstrip("/")
+    if known and known != name:
+        return Outcome("run", f"/{known} {argument}")
+    live, reply = await session.opened(), None
+    # The worker behind `slash.exec` takes any name for an abbreviation, so it is asked only for those it has.
+    for method, params in (
+        *([("slash.exec", {"command": f"{name} {argument}".strip()})] if known else []),
+        ("command.dispatch", {"name": name, "arg": argument}),
+    ):
+        try:
+            reply = await live.call(method, _SLASH_SECONDS, **params)
+            break
+        except RefusedError as refusal:
+            if refusal.code != _NOT_THIS_KIND or (known and method == "command.dispatch"):
+                raise
+    if reply is None:
+        raise UsageError(f"There is no command /{name}. To send it as a prompt, start the line with a space.")
+    notice = redact(string(reply, "notice") or string(reply, "warning"))
     match string(reply, "type"):
-        case "alias" if _depth < _MAX_ALIASES:
-            name, _, argument = f"{string(reply, 'target').lstrip('/')} {argument}".partition(" ")
-            return await slash(session, name, argument.strip(), _depth=_depth + 1)
+        case "alias":
+            return Outcome("run", f"/{string(reply, 'target').lstrip('/')} {argument}")
         case "skill" | "send":
             return Outcome("send", string(reply, "message"), notice)
         case "prefill":

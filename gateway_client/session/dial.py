@@ -39,7 +39,7 @@ class Dial:
         questions: Questions,
         emit: Listener,
     ) -> None:
-        self._home, self._settings, self._launch, self._questions, self._emit = home, settings, launch, questions, emit
+        self._home, self._settings, self.launch, self._questions, self._emit = home, settings, launch, questions, emit
         self.catalogue = catalogue or (lambda: self._own_catalogue)
         self._shares_catalogue = catalogue is not None
         self.switcher = Switcher(self.catalogue, questions, emit)
@@ -71,7 +71,7 @@ class Dial:
 
     def defaults(self) -> Plan:
         setup = Setup(default_route(self.config))
-        return Plan(setup.changed_by(self.complete(self._launch, setup.route)))
+        return Plan(setup.changed_by(self.complete(self.launch, setup.route)))
 
     def expect(self, plan: Plan) -> None:
         """Show what a session is being opened with."""
@@ -196,7 +196,7 @@ class Dial:
         if not route.model:
             raise UsageError("There is no model yet. Pick one first.")
         facts = self.facts(route)
-        if choice.effort not in (None, DEFAULT) and facts.reasoning is False:
+        if not choice.model and choice.effort not in (None, DEFAULT) and facts.reasoning is False:
             raise UsageError(f"{route.model} has no reasoning control, so it takes no effort level")
         if choice.effort == NONE and facts.can_disable is False:
             raise UsageError(f"Reasoning cannot be disabled on {route.model}")

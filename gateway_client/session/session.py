@@ -14,7 +14,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from gateway_client.catalogue import Catalogue
-from gateway_client.errors import DeclinedError, DialError, GatewayError, GatewayGoneError, UsageError
+from gateway_client.errors import DeclinedError, DialError, GatewayError, GatewayGoneError, RefusedError, UsageError
 from gateway_client.home.paths import Home
 from gateway_client.rules.choice import Choice, Route, check_route
 from gateway_client.rules.effort import DEFAULT, Effort, parse_level
@@ -41,6 +41,7 @@ MAX_PROMPT_CHARACTERS = 16 * 2**20
 LATEST = ""  # for `resume`
 
 _RETRY_SECONDS = (0, 0.5, 2, 5)
+_OPENING_SECONDS = 0.02
 _STEADY_SECONDS = 60  # a gateway that ran this long starts the count of tries anew
 
 
@@ -52,7 +53,10 @@ class Job(NamedTuple):
 
 
 class Session:
-    """`connect` makes a new transport for each try. `cwd` is the folder on the gateway's machine, if we know one."""
+    """`connect` makes a new transport for each try. `cwd` is the folder on the gateway's machine, if we know one.
+
+    A caller that has a `catalogue` and has read the `config` passes them, so that model and effort show at once.
+    """
 
     def __init__(
         self,
@@ -64,10 +68,15 @@ class Session:
         launch: Choice = Choice(),  # noqa: B008
         listener: Listener = events.refuse_questions,
         catalogue: Callable[[], Catalogue] | None = None,
+        config: Json | None = None,
     ) -> None:
         self.emit, self.cwd, self._connect = listener, cwd, connect
         self.questions = Questions(listener)
         self.dial = Dial(home, settings, catalogue, launch, self.questions, listener)
+        if config:
+            self.dial.switcher.config = config
+            with contextlib.suppress(UsageError):  # it is raised again, and reported, when the conversation opens
+                self.dial.expect(self.dial.defaults())
         self.turns = Turns(listener, self.dial.answered)
         self.live: Live | None = None
         self.problem = ""  # why it is offline or reconnecting
@@ -77,6 +86,7 @@ class Session:
         self._sent: Prompt | None = None  # the current job's, from the moment that Hermes may have it
         self._link: Phase | None = "starting"
         self._tries = 0
+        self._stored = False
         self._wake: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._connected = asyncio.Event()
         self._task = asyncio.create_task(self._run())
@@ -105,6 +115,11 @@ class Session:
                 plan = Plan(plan.standing)
         return plan.next
 
+    @property
+    def stored_key(self) -> str:
+        """What to resume this conversation by; empty until it has a prompt."""
+        return self.live.key if self.live and self._stored else ""
+
     def effort_for(self, route: Route) -> Effort:
         """The effort that a switch to `route` would keep."""
         return self.dial.effort_of(self.upcoming._replace(route=route))
@@ -115,7 +130,10 @@ class Session:
             choice = choice._replace(effort=parse_level(choice.effort or "", "/model --reasoning"))
 
         async def switch() -> Switched:
-            self.emit(switched := await self.dial.pick(choice))
+            before, switched = self.dial.route, await self.dial.pick(choice)
+            if switched.route != before:
+                self.turns.context_size = self.dial.facts(switched.route).context or self.turns.context_size
+            self.emit(switched)
             return switched
 
         return self.enqueue(choice, switch)
@@ -172,6 +190,14 @@ class Session:
             raise GatewayGoneError(self.problem)
         return await self.gateway.call(method, **params)
 
+    async def opened(self) -> Live:
+        """The open conversation, for calls that need not wait their turn."""
+        while not (self.live and self.live.id and self._link is None):
+            if self._link == "offline":
+                raise GatewayGoneError(self.problem)
+            await asyncio.sleep(_OPENING_SECONDS)
+        return self.live
+
     async def close(self) -> None:
         self._task.cancel()
         await asyncio.wait([self._task])
@@ -204,10 +230,7 @@ class Session:
 
     async def _start_gateway(self) -> None:
         self.gateway = Gateway(self._connect(), lambda frame: self.live.take(frame) if self.live else None)
-        if not self.live:
-            await self.dial.read_config()
-            self.dial.expect(self.dial.defaults())
-            self.emit(Changed())
+        await self.dial.read_config()
         live = Live(await shake_hands(self.gateway), self.cwd, self._take)
         live.key = self.live.key if self.live else ""
         self.live = self.dial.switcher.live = live
@@ -219,7 +242,7 @@ class Session:
         assert live
         while True:
             if not live.id and (live.key or not (self._jobs and self._jobs[0].opens)):
-                await (self._reattach() if live.key else self._create())
+                await (self._reattach() if live.key else self._create_first())
             if self._link and live.id:
                 self._link, self.problem = None, ""
             self.emit(Changed())
@@ -300,7 +323,7 @@ class Session:
         if job.done.done():  # taken back meanwhile
             return None
         text = await attach(live, prompt, local=self.cwd is not None)
-        self._sent = prompt
+        self._sent, self._stored = prompt, True
         self.emit(events.Started(prompt))
         running = self.turns.begin()
         try:
@@ -319,6 +342,16 @@ class Session:
             self.follow_config(first=True)
         return turn
 
+    async def _create_first(self) -> None:
+        """If the command line's choice is refused, the conversation opens without it, but no prompt runs unasked."""
+        try:
+            await self._create()
+        except (UsageError, RefusedError) as error:
+            self.emit(Noted(str(error), "error"))
+            self.take_back(Prompt)
+            self.dial.launch = Choice()
+            await self._create()
+
     async def _create(self) -> None:
         live = self.live
         assert live
@@ -328,6 +361,7 @@ class Session:
         plan, replaces = self.dial.defaults(), bool(live.id)
         await live.create(plan.next.route, plan.next.usable_pin(self.dial.facts(plan.next.route)))
         self.dial.expect(plan)
+        self._stored = False
         self.turns.forget()
         self.emit(Loaded([]) if replaces else Changed())
         await self.dial.created(plan)
@@ -340,6 +374,7 @@ class Session:
         if live.id:
             await self.dial.switcher.confirm_closing("Resuming another conversation closes this one", "Resume")
         reply = await live.resume(key)
+        self._stored = True
         self.turns.forget()
         self.emit(Loaded(read_messages(reply)))
         await self.dial.read_config()

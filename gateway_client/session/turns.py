@@ -34,6 +34,10 @@ class Turns:
         self._complete: Json | None = None
         self._timer: asyncio.TimerHandle | None = None
 
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
     def begin(self, said: str = "") -> asyncio.Future[Turn]:
         """`said` is what a turn that we join has streamed so far."""
         if self._complete is not None:
@@ -110,7 +114,7 @@ class Turns:
             self._emit(Noted(redact(warning), "warning"))
         if self._complete is None:
             self._timer = asyncio.get_running_loop().call_later(_INFO_SECONDS, self._finish)
-        self._complete = {**payload, "seconds": time.monotonic() - self._started}
+        self._complete = {**payload, "seconds": self.seconds}
 
     def _take_info(self, info: Json) -> None:
         if self._complete is not None:

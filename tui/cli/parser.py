@@ -45,7 +45,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     effort.add_argument("level", nargs="?", metavar="LEVEL", help=f"{_LEVELS}, or default to remove it")
     effort.add_argument("-m", "--model", default=unset, help="this model's override, not the global default")
 
-    command("routing", "show the model and effort of every task", json=True)
+    routing = command("routing", "show the model and effort of every task", json=True)
+    whole = routing.add_mutually_exclusive_group()
+    whole.add_argument("--preset", metavar="NAME", help="apply a preset")
+    whole.add_argument("--save-preset", metavar="NAME", help="save the present routing as a preset")
+    whole.add_argument("--reset", action="store_true", help="put every task back on auto")
+    routing.add_argument("--yes", action="store_true", help="do not ask after showing the diff")
 
     route = command("route", "pin a task to a model or an effort")
     route.add_argument("task", metavar="TASK")
@@ -53,6 +58,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     route.add_argument("-m", "--model", metavar="M", default=unset)
     route.add_argument("--auto", action="store_true", help="follow the main model")
     route.add_argument("--reasoning", metavar="LEVEL", default=unset, help=f"{_LEVELS}, or default to remove it")
+    route.add_argument("--set", dest="fields", action="append", metavar="KEY=VALUE", help="another field of the task")
 
     actions = command("config", "read a setting, or undo our last change").add_subparsers(dest="action", required=True)
     command("get", "print the effective value, secrets masked", json=True, under=actions).add_argument("key")

@@ -23,7 +23,7 @@ def open_workspace(args: Namespace) -> Iterator[Workspace]:
         with open_sandbox() as sandbox:
             yield Workspace(sandbox.home, sandbox.cwd, sandbox.env, hermes=find_hermes(sandbox.env, sandbox.home))
         return
-    env, cwd = dict(os.environ), Path.cwd()
+    env, cwd = dict(os.environ), Path(os.environ.get("HERMES_TUI_CWD", "")).absolute()
     keys_file = platformdirs.user_config_path("hermes-dial") / "keys.toml"
     if args.connect:
         from gateway_client.wire.remote import find_remote
@@ -32,4 +32,5 @@ def open_workspace(args: Namespace) -> Iterator[Workspace]:
         yield Workspace(remote_home(remote.url), cwd, env, remote=remote, keys_file=keys_file)
     else:
         home = find_home(env, args.profile)
-        yield Workspace(home, cwd, env, hermes=find_hermes(env, home), keys_file=keys_file)
+        hermes = None if args.command in ("install", "uninstall") else find_hermes(env, home)
+        yield Workspace(home, cwd, env, hermes=hermes, keys_file=keys_file)

@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 from gateway_client.errors import ConfigError
 from gateway_client.home.install import Hermes
 from gateway_client.home.paths import Home
+from gateway_client.rules.choice import Choice
 from gateway_client.rules.tree import Json
 
 if TYPE_CHECKING:
+    from gateway_client.session.events import Listener
     from gateway_client.session.session import Session
     from gateway_client.settings import Settings
     from gateway_client.wire.gateway import Gateway
     from gateway_client.wire.remote import Remote
     from gateway_client.wire.transport import Transport
+    from tui.state.launch import Launch
     from tui.state.models import Models
 
 
@@ -90,6 +93,28 @@ class Workspace:
 
         assert self.remote
         return WebSocketTransport(self.remote)
+
+    def open_session(self, launch: Launch, listener: Listener) -> Session:
+        """Start the one conversation of this run. Call `reload` first."""
+        from gateway_client.session.session import Session
+
+        self.session = session = Session(
+            self.transport,
+            self.home,
+            self.settings,
+            cwd=str(self.cwd) if self.hermes else None,
+            launch=launch.choice,
+            listener=listener,
+            catalogue=lambda: self.models.catalogue,
+            config=self.config,
+        )
+        if launch.choice.model and not launch.choice.provider and not self.models.catalogue.known.listed:
+            session.enqueue("finding the model's provider", self.models.refresh, opens=True)
+        if launch.resume is not None:
+            session.resume(launch.resume)
+            if launch.choice != Choice():
+                session.pick(launch.choice)
+        return session
 
     async def call(self, method: str, **params: object) -> Json:
         """Call the chat's gateway or, where there is no chat, one started for the purpose."""

@@ -1,0 +1,94 @@
+"""Chat commands that are Hermes's own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gateway_client.errors import UsageError
+from gateway_client.rules.tree import string
+from gateway_client.session import commands
+from tui.screens.chat.writing import run_line
+from widgets.entries import Tool
+
+if TYPE_CHECKING:
+    from tui.screens.chat.chat import Chat
+
+_MAX_ALIASES = 8
+
+# The gateway runs these in a separate process, where they would wait for a key or change nothing that we use.
+UNAVAILABLE = {
+    name: reason
+    for names, reason in {
+        "setup login subscription topup update debug": "it needs a terminal of its own. Run `hermes` for it.",
+        "voice wake handoff browser worktree": "it would not reach this conversation. Use `hermes` for it.",
+        "statusbar timestamps footer indicator battery focus mouse pet hatch journey": "it belongs to Hermes's own UI.",
+        "busy": "Enter always queues, Ctrl+S steers and Esc interrupts.",
+        "moa": "pick a preset of the provider `moa` with the scope `once` instead.",
+    }.items()
+    for name in names.split()
+}
+
+
+def forward(chat: Chat, name: str, argument: str, aliases: int) -> None:
+    line = f"/{name} {argument}".strip()
+
+    async def run() -> None:
+        id_ = f"command {len(chat.transcript.entries)}"
+        chat.transcript.add(Tool(id_, line))
+        result = Tool(id_, line, state="failed")
+        try:
+            kind, text, notice = await commands.slash(chat.session, name, argument)
+            result = Tool(id_, line, state="done", result=text if kind == "show" else "")
+        finally:
+            result.unfolded = True
+            chat.transcript.add(result)
+        if notice:
+            chat.say(notice)
+        if kind == "send":
+            chat.send(text, line)
+        elif kind == "edit":
+            chat.give_back(text)
+        elif kind == "run":
+            await run_line(chat, text, aliases + 1)
+
+    if name in UNAVAILABLE:
+        raise UsageError(f"/{name} does not work in hermes-dial: {UNAVAILABLE[name]}")
+    if aliases > _MAX_ALIASES:
+        raise UsageError(f"/{name} is an alias that leads back to itself")
+    chat.screen.spawn(run())
+
+
+def background(chat: Chat, text: str) -> None:
+    async def run() -> None:
+        await (await chat.session.opened()).call("prompt.background", text=text)
+        chat.say("Started in the background. Its answer will appear here.")
+
+    if not text:
+        raise UsageError("/background takes a prompt")
+    chat.screen.spawn(run())
+
+
+def agents(chat: Chat, _: str) -> None:
+    async def run() -> None:
+        work = await (await chat.session.opened()).running_work()
+        chat.say("\n".join(["Running:", *work]) if work else "Nothing is running in the background.")
+
+    chat.screen.spawn(run())
+
+
+def reload(chat: Chat, _: str) -> None:
+    async def run() -> None:
+        live = await chat.session.opened()
+        await live.gateway.call("reload.env")
+        skills = string(await live.gateway.call("skills.reload"), "output")
+        await live.call("reload.mcp", confirm=True)
+        chat.completion.forget()
+        chat.say(f"Hermes has read .env, its skills and its MCP servers again.\n{skills}".strip())
+
+    chat.session.enqueue("reload", run)
+
+
+def reconnect(chat: Chat, _: str) -> None:
+    if chat.session.phase != "offline":
+        raise UsageError(f"The gateway is not offline: it is {chat.session.phase}")
+    chat.session.wake()
