@@ -63,17 +63,17 @@ class Index:
         return Matches(len(everything), positions, literal=bool(as_typed or unbroken()))
 
 
-def matched_letters(query: str, text: str) -> set[int]:
-    """The positions in `text` to highlight. Words that it does not hold are passed over."""
-    letters: set[int] = set()
+def matched_runs(query: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where the stretches of `text` to highlight start and end. Words that it does not hold are passed over."""
     lowered = text.lower()
     for word in query.lower().replace("/", " ").split():
         if (start := lowered.find(word)) >= 0:
-            letters.update(range(start, start + len(word)))
+            yield start, start + len(word)
         elif match := _word_matcher(word).match_one_indices(text, 0):
             encoded = text.encode()  # frizbee counts UTF-8 bytes
-            letters.update(len(encoded[:offset].decode(errors="ignore")) for offset in match.indices)
-    return letters
+            letters = {len(encoded[:offset].decode(errors="ignore")) for offset in match.indices}
+            starts = sorted(letter for letter in letters if letter - 1 not in letters)
+            yield from zip(starts, sorted(letter + 1 for letter in letters if letter + 1 not in letters), strict=True)
 
 
 def _matcher(words: Sequence[str], *, literal: bool) -> Matcher:

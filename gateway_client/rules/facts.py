@@ -41,6 +41,13 @@ class Facts(NamedTuple):
     def free(self) -> bool:
         return self.input_price == 0 and self.output_price == 0
 
+    def cost(self, fresh: int, cached: int, output: int) -> float | None:
+        """In dollars, for so many tokens. Cached input costs as much as fresh input unless it has a price."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        cache_price = self.input_price if self.cache_price is None else self.cache_price
+        return (fresh * self.input_price + cached * cache_price + output * self.output_price) / 1e6
+
     def warnings(self, context_used: int = 0) -> list[str]:
         """What would go wrong if a conversation of `context_used` tokens moved to this model."""
         found = []

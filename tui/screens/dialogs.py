@@ -34,7 +34,10 @@ class Question(ListScreen[str], Generic[T]):
 
 
 class TextPrompt(ListScreen[str]):
-    """One line of text. `check` raises a `DialError` to refuse it; the user then sees why, and can correct it."""
+    """One line of text. `check` raises a `DialError` to refuse it; the user then sees why, and can correct it.
+
+    Spaces round the text are dropped, unless it must be `exact`, as a password must.
+    """
 
     def __init__(
         self,
@@ -44,12 +47,13 @@ class TextPrompt(ListScreen[str]):
         prompt: str = "> ",
         text: str = "",
         masked: bool = False,
+        exact: bool = False,
         check: Callable[[str], object] = lambda _: None,
     ) -> None:
         super().__init__(Listing())
         self.listing.query = text
         self._heading, self._body, self._prompt, self._masked, self._check = title, body, prompt, masked, check
-        self._refusal = ""
+        self._exact, self._refusal = exact, ""
 
     def page(self) -> Page:
         return Page(
@@ -70,7 +74,7 @@ class TextPrompt(ListScreen[str]):
         self.redraw()
 
     async def action_accept(self) -> None:
-        text = self.listing.query.strip()
+        text = self.listing.query if self._exact else self.listing.query.strip()
         try:
             self._check(text)
         except DialError as error:

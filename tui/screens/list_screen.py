@@ -9,6 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 
+from gateway_client.errors import DialError
 from tui.commands.table import bindings
 from widgets.filter_list import FilterList, Page
 from widgets.listing import Listing
@@ -42,6 +43,9 @@ class ListScreen(Screen[Any], Generic[T]):
 
     async def choose(self, item: T) -> None:
         """Enter or a click on a row."""
+
+    def click_text(self, text: str) -> None:
+        """A click on a span outside the rows."""
 
     def compose(self) -> ComposeResult:
         self.redraw()
@@ -96,14 +100,17 @@ class ListScreen(Screen[Any], Generic[T]):
         self.redraw()
 
     async def on_click(self, event: events.Click) -> None:
-        if action := self.view.action_at(event.screen_x, event.screen_y):
-            await self.run_action(action)
-        elif (line := self.view.line_at(event.screen_y)) is not None and event.chain == 1:
-            # The second half of a double click would land on whatever the first one opened.
+        line = self.view.line_at(event.screen_y)
+        if line is None:
+            self.click_text(self.view.text_at(event.screen_x, event.screen_y))
+        elif event.chain == 1:  # the second half of a double click would land on whatever the first one opened
             self.listing.jump(line)
             self.redraw()
             if self.listing.cursor == line:
-                await self.action_accept()
+                try:
+                    await self.action_accept()
+                except DialError as error:
+                    self.app.report(error)
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL_LINES)

@@ -8,17 +8,16 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from gateway_client.errors import DialError, UsageError
-from gateway_client.rules.choice import Scope, default_route
-from gateway_client.rules.effort import DEFAULT, resolve_effort
+from gateway_client.rules.choice import Scope
+from gateway_client.rules.effort import DEFAULT
 from gateway_client.rules.providers import Provider
 from gateway_client.rules.secrets import redact
 from gateway_client.survey import LocalServer
 from tui.commands.table import bindings, key_label
 from tui.screens.list_screen import ListScreen
-from tui.state.picker import ADD_ENDPOINT, FAST, Extra, Item, Pick, Picker, Request, Step
+from tui.state.picker import ADD_ENDPOINT, FAST, Item, Pick, Picker, Request, Step
 from tui.state.saved import Favourite
 from tui.state.shelf import shelf
-from tui.state.workspace import Workspace
 from widgets.filter_list import Page
 from widgets.spans import Line, Span
 
@@ -36,35 +35,20 @@ _SCOPES = {
 
 
 async def open_picker(
-    app: DialApp, then: Callable[[Pick], object], request: Request | None = None, *, effort_only: bool = False
+    app: DialApp, then: Callable[[Pick], object], request: Request, *, effort_only: bool = False
 ) -> None:
-    """`then` is called if something is picked. Without a `request`, the pick is for the conversation."""
+    """`then` is called if something is picked."""
     workspace = app.workspace
     if not workspace.config and not workspace.remote:
         await workspace.reload()
     workspace.models.saved.reload()
-    picker = Picker(workspace.models, request or chat_request(workspace), effort_only=effort_only)
+    picker = Picker(workspace.models, request, effort_only=effort_only)
     await app.open(PickerScreen(picker), lambda pick: then(pick) if pick else None)
 
 
-async def open_effort(app: DialApp, then: Callable[[Pick], object], request: Request | None = None) -> None:
+async def open_effort(app: DialApp, then: Callable[[Pick], object], request: Request) -> None:
     """Step 3 alone, for the route in force. The choice names no route."""
     await open_picker(app, then, request, effort_only=True)
-
-
-def chat_request(workspace: Workspace) -> Request:
-    session, default = workspace.session, default_route(workspace.config)
-    if not session:
-        return Request(route=default, effort=lambda route: resolve_effort(workspace.config, route.model))
-    upcoming = session.upcoming
-    return Request(
-        route=upcoming.route if upcoming.route.model else default,
-        effort=session.effort_for,
-        effort_rows=[Extra("Default", DEFAULT, "drop this session's level")] if upcoming.pin else [],
-        fast=session.dial.fast if upcoming.fast is None else upcoming.fast,
-        context_used=session.turns.context_used,
-        modern=session.dial.modern,
-    )
 
 
 class PickerScreen(ListScreen[Item]):
@@ -154,15 +138,16 @@ class PickerScreen(ListScreen[Item]):
             self._setup().add_local_server(item)
         elif item == ADD_ENDPOINT:
             await self._setup().add_endpoint()
+        elif pick := self.picker.accept(item):
+            await self.finish(pick)
         else:
-            try:
-                pick = self.picker.accept(item)
-            except DialError as error:
-                return self.show_error(error)
-            if pick:
-                return await self.app.close(pick)
             self.redraw()
-        return None
+
+    async def finish(self, pick: Pick) -> None:
+        await self.app.close(pick)
+
+    def click_text(self, text: str) -> None:
+        self._set_scope(text.strip())
 
     async def action_back(self) -> None:
         if not self.listing.query and self.picker.back():
@@ -174,13 +159,13 @@ class PickerScreen(ListScreen[Item]):
         self.picker.next_scope(direction)
         self.redraw()
 
-    def action_set_scope(self, scope: str) -> None:
+    def _set_scope(self, scope: str) -> None:
         if scope in self.picker.request.scopes:
             self.picker.scope = Scope(scope)
             self.redraw()
 
     def action_toggle_global(self) -> None:
-        self.action_set_scope(Scope.SESSION if self.picker.scope is Scope.GLOBAL else Scope.GLOBAL)
+        self._set_scope(Scope.SESSION if self.picker.scope is Scope.GLOBAL else Scope.GLOBAL)
 
     def action_favourite(self) -> None:
         self.say(Span(self.picker.toggle_favourite(), "good"))
@@ -229,7 +214,11 @@ class PickerScreen(ListScreen[Item]):
             self.say("The full list has not come. Enter now takes the row under the cursor.")
             return False
         self.picker.restart()
-        self.app.call_later(self.action_accept)  # on the app's queue, ahead of the keys that were held
+        try:
+            await self.action_accept()
+        except DialError as error:
+            self.show_error(error)
+            return False
         return True
 
     def _aside(self) -> Line:
@@ -275,12 +264,8 @@ class PickerScreen(ListScreen[Item]):
 
     def _scope_line(self) -> Line:
         picker = self.picker
-        words = [
-            Span(f" [{scope}]", "accent")
-            if scope is picker.scope
-            else Span(f" {scope}", "muted", f"set_scope('{scope}')")
-            for scope in picker.request.scopes
-        ]
+        scopes = [scope for scope in Scope if scope in picker.request.scopes]
+        words = [Span(f" [{s}]", "accent") if s is picker.scope else Span(f" {s}", "muted") for s in scopes]
         unverified = picker.step is Step.EFFORT and len(self.listing) and not picker.facts.levels
         note = Span("   levels unverified" if unverified else "", "muted")
         return (Span("Scope:", "muted"), *words, note) if words else ""

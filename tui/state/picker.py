@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from gateway_client.errors import UsageError
-from gateway_client.rules.choice import Choice, Route, Scope, check_route
+from gateway_client.rules.choice import Choice, Route, Scope, check_route, default_route
 from gateway_client.rules.effort import LEVELS, NONE
 from gateway_client.rules.facts import Facts
 from gateway_client.rules.providers import Provider
@@ -71,6 +71,8 @@ class Picker:
     """With `effort_only` it has just step 3, for the route in force."""
 
     def __init__(self, models: Models, request: Request, *, effort_only: bool = False) -> None:
+        if not request.route.model and not request.title:  # the conversation has not started yet
+            request = request._replace(route=default_route(models.catalogue.config))
         self.models, self.request, self.effort_only = models, request, effort_only
         self.scope = request.scopes[0] if request.scopes else Scope.GLOBAL
         self.fast = bool(request.fast)

@@ -23,7 +23,7 @@ _CURRENT = Span("current", "good")
 _LONGEST_SHOWN = 64
 
 SHORTCUT_COLUMNS = (Column(shrinks=False), Column(), Column(optional=True), Column(shrinks=False), Column())
-PROVIDER_COLUMNS = (Column(), Column(searched=False), Column(searched=False, shrinks=False))
+PROVIDER_COLUMNS = (Column(), Column())
 EXTRA_COLUMNS = (Column(), Column(searched=False, optional=True))
 
 
@@ -49,9 +49,9 @@ def model_columns(longest_id: int, *, across: Catalogue | None = None) -> tuple[
         Column("Model", min(max(longest_id + 2, 20), _LONGEST_SHOWN)),
         *([Column("Provider", min(names, 20))] if across else []),
         fixed._replace(title="Context", width=7, right=True),
-        fixed._replace(title="In / out $/M", width=15, right=True, optional=True),
+        fixed._replace(title="In / out $/M", width=14, right=True, optional=True),
         fixed._replace(title="Reasoning", width=9, optional=True),
-        fixed._replace(width=18, optional=True),
+        fixed._replace(width=10, optional=True),
     )
 
 
@@ -70,7 +70,7 @@ class Rows:
         number = favourites.index(entry) + 1 if isinstance(entry, Favourite) and entry in favourites else 0
         provider = self._models.catalogue.provider(entry.provider)
         cells: list[Line] = [
-            Span(str(number or " "), "accent"),
+            Span(str(number or ""), "accent"),
             entry.model,
             Span(self.name(entry.provider), "muted"),
             entry.effort or "",
@@ -90,7 +90,7 @@ class Rows:
             detail.append(Span(f"Its list of models could not be had: {problem}.", "warn"))
         elif not provider.models:
             detail.append("It lists no models. Enter lets you type an id.")
-        return Row([provider.name, _count(len(provider.models)), state], [*detail, provider.note])
+        return Row([provider.name, (_count(len(provider.models)), "   ", state)], [*detail, provider.note])
 
     def local_server(self, server: LocalServer) -> Row:
         name = (server.name, Span(" (found on this machine)", "muted"))
@@ -134,12 +134,10 @@ class Rows:
 
     def _detail(self, route: Route, facts: Facts | None = None) -> list[Line]:
         facts = facts or self._models.catalogue.facts(route)
-        warnings = Span(" ".join(facts.warnings(self._context_used)), "warn")
-        rest = " · ".join(_particulars(facts)) or "Nothing more is known about this model."
-        return [
-            (Span(route.model), Span(f" · {self.name(route.provider)}", "muted")),
-            warnings if warnings.text else rest,
-        ]
+        name = (Span(route.model), Span(f" · {self.name(route.provider)}", "muted"))
+        if warnings := facts.warnings(self._context_used):
+            return [Span(" ".join(warnings), "warn"), name]
+        return [name, " · ".join(_particulars(facts)) or "Nothing more is known about this model."]
 
 
 def _count(models: int) -> Span:
