@@ -13,7 +13,7 @@ from gateway_client.home.paths import Home
 from gateway_client.home.store import Store
 from gateway_client.rules.secrets import redact
 from gateway_client.rules.tasks import ASSUMED, Abilities
-from gateway_client.rules.tree import Json, dig, mapping, string
+from gateway_client.rules.tree import Json, dig, mapping, sequence, string
 
 _SCRIPT = Path(__file__).with_name("inside") / "abilities.py"
 _PATIENCE = 60
@@ -28,10 +28,9 @@ def remembered_abilities(home: Home) -> Abilities:
 def ask_abilities(hermes: Hermes, config: Json) -> Abilities:
     """Blocks. Loading plugins takes seconds, so that is done only if the config enables any."""
     enabled = dig(config, "plugins", "enabled")
-    if not enabled:
-        return _abilities(ask_hermes(hermes, _SCRIPT))
-    files = sorted((hermes.home.path / "plugins").glob("*/*.py"))
-    return _abilities(ask_hermes(hermes, _SCRIPT, "plugins", depends_on=[enabled, *map(_age, files)]))
+    files = sorted((hermes.home.path / "plugins").glob("*/*"))
+    ages = [_age(file) for file in files if file.name != "__pycache__"]
+    return _abilities(ask_hermes(hermes, _SCRIPT, *(["plugins"] if enabled else []), depends_on=[enabled, ages]))
 
 
 def ask_hermes(hermes: Hermes, script: Path, *arguments: str, depends_on: object = None) -> Json:
@@ -66,7 +65,7 @@ def _run(command: list[str], env: dict[str, str]) -> Json:
 
 
 def _abilities(answer: Json) -> Abilities:
-    return Abilities(mapping(answer, "defaults"), mapping(answer, "plugins"))
+    return Abilities(mapping(answer, "defaults"), mapping(answer, "plugins"), providers=sequence(answer, "providers"))
 
 
 def _store(home: Home, script: Path) -> Store:

@@ -31,6 +31,13 @@ class Undone(NamedTuple):
     diff: str
     spared: list[KeyPath]
 
+    @property
+    def summary(self) -> str:
+        kept = f" Left {', '.join(map(dotted, self.spared))} alone, since that was changed again." * bool(self.spared)
+        return (
+            "Took back the last change." if self.diff else "Nothing of the last change was left to take back."
+        ) + kept
+
 
 class ConfigFile:
     """Every method blocks, and raises ConfigError with a message for the user."""

@@ -9,12 +9,13 @@ from gateway_client.errors import UsageError
 from gateway_client.rules.changes import merged
 from gateway_client.rules.choice import Route, default_route
 from gateway_client.rules.effort import NONE, Effort, read_level, resolve_effort
+from gateway_client.rules.providers import endpoints
 from gateway_client.rules.tasks import EFFORT_KEY, MOA_BLOCKS, ROUTE_KEYS, Abilities
 from gateway_client.rules.tree import Json, KeyPath, dig, mapping, sequence, string
 
 Kind = Literal["main", "task", "delegation", "moa", "fallback"]
 
-PINNED = "pinned"
+PINNED, SAVED = "pinned", "config.yaml"
 _PROVIDER_DEFAULT = "provider default"
 _WHOLE_PIN_ONLY = ("background_review", "curator")  # full agents, which ignore half a pin
 
@@ -51,6 +52,14 @@ class Lane(NamedTuple):
     @property
     def pinned(self) -> bool:
         return self.source == PINNED
+
+    @property
+    def effort_text(self) -> str:
+        return f"{self.effort} · {self.effort_source}" if self.effort else self.effort_source
+
+    @property
+    def summary(self) -> str:
+        return f"{self.title}: {str(self.route) or 'no model'} ({self.source}), effort {self.effort_text}"
 
     def noting(self, note: str) -> Lane:
         return self._replace(notes=(*self.notes, note))
@@ -93,7 +102,7 @@ class _Reader:
         self._config, self._abilities, self._modern = config, abilities, abilities.modern
         self._default = default_route(config)
         route, effort = live or (self._default, self._model_effort(self._default))
-        source = "config.yaml" if route == self._default else "session"
+        source = SAVED if route == self._default else "session"
         purpose = "Answers you, and does every task that is left on auto"
         self.main = Lane("main", "main", "Main model", purpose, ("model",), route, source, effort.level, effort.origin)
 
@@ -118,10 +127,7 @@ class _Reader:
             lane = lane.noting("Delegation takes `auto` for a provider's name; reset it to follow the main model")
         if not lane.effort:
             lane = lane._replace(effort=self.main.effort, effort_source="parent")
-        provider = written_route(block).provider
-        if not self._modern and (provider in mapping(self._config, "providers") or provider.startswith("custom:")):
-            return _overruled(lane, None, _PROVIDER_DEFAULT, "this Hermes sends subagents on a named provider none")
-        return lane
+        return self._after_handover(lane, block)
 
     def moa_slots(self) -> Iterator[Lane]:
         for name, preset in moa_presets(self._config, self._abilities).items():
@@ -142,6 +148,7 @@ class _Reader:
             lane = self._with_effort(lane._replace(takes_effort=False, endpoint=string(entry, "base_url")), entry)
             effort = self._model_effort(route)
             lane = _overruled(lane, effort.level, effort.origin, "a fallback gets its model's effort")
+            lane = self._after_handover(lane, entry)
             yield (
                 lane if all(route) else lane._replace(enabled=False).noting("Skipped: it needs a provider and a model")
             )
@@ -150,16 +157,14 @@ class _Reader:
         block, whole_path = mapping(preset, *path), ("moa", "presets", preset_name, *path)
         route, is_aggregator = written_route(block), slot == "aggregator"
         purpose = "Writes the answer from the references' advice" if is_aggregator else "Advises the aggregator"
-        source = PINNED if dig(self._config, *whole_path) else "Hermes default"
+        source = PINNED if dig(self._config, *whole_path) else "stock"
         lane = Lane(f"moa.{preset_name}.{slot.replace(' ', '.')}", "moa", f"{preset_name}: {slot}", purpose, whole_path)
         lane = lane._replace(route=route, source=source, enabled=block.get("enabled") is not False)
         lane = self._with_effort(lane, block)
         if not all(route):
             stock = written_route(dig(self._abilities.defaults, "moa", "presets", "default", "aggregator"))
             lane = _overruled(lane, None, _PROVIDER_DEFAULT, "the slot is incomplete")
-            lane = (
-                lane._replace(route=stock, source="Hermes default") if is_aggregator else lane._replace(enabled=False)
-            )
+            lane = lane._replace(route=stock, source="stock") if is_aggregator else lane._replace(enabled=False)
             lane = lane.noting("Without both provider and model, Hermes drops a slot or uses a paid model of its own")
         if is_aggregator and not lane.effort:
             effort = self._model_effort(lane.route)
@@ -225,8 +230,8 @@ class _Reader:
                 effort = self._model_effort(lane.route) if self._modern else Effort(None, "provider")
                 return _overruled(lane, effort.level, effort.origin, "the curator does not read its own")
             case "background_review" if lane.route == self.main.route:
-                reason = "on the main model the review shares the conversation's; pin another model"
-                return _overruled(lane, self.main.effort, "conversation", reason)
+                reason = "on the main model, the review shares the conversation's"
+                return _overruled(lane, self.main.effort, "chat", reason)
             case "background_review":
                 return (
                     lane if self._modern else _overruled(lane, None, _PROVIDER_DEFAULT, "this Hermes does not send it")
@@ -235,6 +240,14 @@ class _Reader:
                 level = read_level(body.get("reasoning", body.get(EFFORT_KEY)))
                 return _overruled(lane, level, "extra_body", "extra_body sets the reasoning itself")
         return lane
+
+    def _after_handover(self, lane: Lane, block: Json) -> Lane:
+        """An older Hermes loses the effort when it hands an agent over to one of the user's own providers."""
+        provider = written_route(block).provider
+        own = any(endpoint.slug in (provider, f"custom:{provider}") for endpoint in endpoints(self._config))
+        if self._modern or not own:
+            return lane
+        return _overruled(lane, None, _PROVIDER_DEFAULT, "here this Hermes sends none to a provider you defined")
 
     def _model_effort(self, route: Route) -> Effort:
         return resolve_effort(self._config, route.model, modern=self._modern)

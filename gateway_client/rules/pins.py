@@ -5,20 +5,26 @@ One contract holds throughout: what is left out stays as it is, `default` remove
 
 from __future__ import annotations
 
+import contextlib
+import json
 from collections.abc import Iterable
 
 from gateway_client.errors import UsageError
 from gateway_client.rules.changes import Copy
 from gateway_client.rules.choice import Route, check_route, default_route
-from gateway_client.rules.effort import DEFAULT, parse_level
+from gateway_client.rules.effort import DEFAULT, Effort, parse_level
 from gateway_client.rules.lanes import Lane, entry_paths, moa_presets, written_route
+from gateway_client.rules.overrides import matching_keys
 from gateway_client.rules.tasks import EFFORT_KEY, ENDPOINT_KEYS, MOA_BLOCKS, ROUTE_KEYS, Abilities
 from gateway_client.rules.tree import REMOVE, Changes, Json, KeyPath, dig, mapping, sequence
 
 AUTO = Route("auto", "")  # follow the main model
+QUOTED_OVERRIDES = (
+    "agent.reasoning_overrides is one quoted string, so it has no effect. Saving an override makes it a real mapping."
+)
 
 # Providers that are nothing but the base_url beside them.
-_BARE_ENDPOINTS = ("custom", "ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp")
+BARE_ENDPOINTS = ("custom", "ollama", "vllm", "llamacpp", "llama.cpp", "llama-cpp")
 
 
 def lane_changes(
@@ -36,26 +42,26 @@ def lane_changes(
     if effort not in (None, DEFAULT) and not lane.takes_effort:
         raise UsageError(f"{lane.name} has no effort setting in this Hermes")
     if lane.kind == "main":
-        return {**(main_changes(config, route) if route else {}), **effort_changes(("agent", EFFORT_KEY), effort)}
+        return {**(main_changes(config, route) if route else {}), **effort_changes(effort_path(lane), effort)}
     changes: dict[KeyPath, object] = {}
     if lane.kind == "moa" and (route or effort not in (None, DEFAULT)):
         changes |= _own_slots(config, abilities, lane.path[:4])
         route = route or lane.route  # Hermes swaps a slot that lacks either half for a paid model
         _check_pin(route)
     if route == AUTO:
-        changes |= _cleared(config, lane.path, ROUTE_KEYS)
+        changes |= cleared(config, lane.path, ROUTE_KEYS)
     elif route:
         changes |= {(*lane.path, "provider"): route.provider, (*lane.path, "model"): route.model}
         current = (lane.route.provider, written_route(dig(config, *lane.path)).provider)
-        if not (route.provider in _BARE_ENDPOINTS and route.provider in current):
-            changes |= _cleared(config, lane.path, ENDPOINT_KEYS)
-    return {**changes, **effort_changes((*lane.path, EFFORT_KEY), effort)}
+        if not (route.provider in BARE_ENDPOINTS and route.provider in current):
+            changes |= cleared(config, lane.path, ENDPOINT_KEYS)
+    return {**changes, **effort_changes(effort_path(lane), effort)}
 
 
 def main_changes(config: Json, route: Route) -> Changes:
     """Make `route` the default model, leaving nothing behind that described the old one."""
     old = default_route(config)
-    if route == old:
+    if route in (old, Route(old.provider or "auto", old.model)):
         return {}
     if not isinstance(config.get("model"), dict | None):
         changes: dict[KeyPath, object] = {("model",): {"default": route.model, "provider": route.provider}}
@@ -64,11 +70,53 @@ def main_changes(config: Json, route: Route) -> Changes:
     stale = ["context_length"]
     if route.provider != old.provider and not (route.provider == "custom" and old.provider in ("", "auto")):
         stale += [*ENDPOINT_KEYS, "api", "api_base"]
-    elif route.provider not in _BARE_ENDPOINTS:
+    elif route.provider not in BARE_ENDPOINTS:
         stale += ["api_mode"]  # one provider may speak another protocol for each model
     # Hermes also reads these three at the top level.
     top = [key for key in ("context_length", "base_url", "api_base") if key in stale]
-    return changes | _cleared(config, ("model",), stale) | _cleared(config, (), top)
+    return changes | cleared(config, ("model",), stale) | cleared(config, (), top)
+
+
+def effort_path(lane: Lane) -> KeyPath:
+    return ("agent", EFFORT_KEY) if lane.kind == "main" else (*lane.path, EFFORT_KEY)
+
+
+def override_changes(config: Json, abilities: Abilities, model: str, effort: str) -> Changes:
+    """Set or remove a model's own effort. A key that already matches the model is the one that changes."""
+    path, overrides = ("agent", "reasoning_overrides"), dig(config, "agent", "reasoning_overrides")
+    if not model:
+        raise UsageError("An override needs a model")
+    check_route(Route("", model))
+    changes: dict[KeyPath, object] = {}
+    if are_overrides_quoted(config):
+        with contextlib.suppress(ValueError, RecursionError):
+            changes[path] = overrides = mapping(json.loads(overrides))
+    keys = list(matching_keys(mapping(overrides), model, modern=abilities.modern)) or [model]
+    for key in keys if effort.strip().lower() == DEFAULT else keys[:1]:
+        changes |= effort_changes((*path, key), effort)
+    return changes
+
+
+def shadow_question(model: str, level: str, in_force: Effort) -> tuple[str, dict[str, Changes]] | None:
+    """What to ask before saving a global `level` that an override would hide from `model`: a text, and the answers."""
+    if in_force.source != "model" or level in (in_force.level, DEFAULT):
+        return None
+    default = effort_changes(("agent", EFFORT_KEY), level)
+    override = effort_changes(("agent", "reasoning_overrides", in_force.key), level)
+    text = (
+        f"agent.reasoning_overrides has {in_force.key}: {in_force.level}, which beats the global default. "
+        f"With only the default set to {level}, {model} would still run on {in_force.level}."
+    )
+    return text, {
+        f"Change the override to {level}, and the global default too": {**default, **override},
+        f"Change only the override to {level}": override,
+        f"Save only the global default; this model stays on {in_force.level}": default,
+    }
+
+
+def are_overrides_quoted(config: Json) -> bool:
+    overrides = dig(config, "agent", "reasoning_overrides")
+    return isinstance(overrides, str) and bool(overrides)
 
 
 def effort_changes(path: KeyPath, effort: str | None) -> Changes:
@@ -80,13 +128,12 @@ def effort_changes(path: KeyPath, effort: str | None) -> Changes:
         raise UsageError(f"{error}; `{DEFAULT}` removes it") from None
 
 
-def reset_changes(config: Json, abilities: Abilities, lanes: list[Lane]) -> Changes:
+def reset_changes(config: Json, lanes: list[Lane]) -> Changes:
     """Put every task and delegation back on auto, with no effort of its own. Timeouts and the like stay."""
     changes: dict[KeyPath, object] = {}
     for lane in lanes:
         if lane.kind in ("task", "delegation"):
-            effort = DEFAULT if _says_something(config, (*lane.path, EFFORT_KEY)) else None
-            changes |= lane_changes(config, abilities, lane, AUTO, effort)
+            changes |= cleared(config, lane.path, (*ROUTE_KEYS, EFFORT_KEY))
     return changes
 
 
@@ -137,7 +184,8 @@ def _own_slots(config: Json, abilities: Abilities, path: KeyPath) -> dict[KeyPat
     return {} if dig(config, *path) else {path: dig(moa_presets(config, abilities), *path[2:])}
 
 
-def _cleared(config: Json, block: KeyPath, keys: Iterable[str]) -> dict[KeyPath, object]:
+def cleared(config: Json, block: KeyPath, keys: Iterable[str]) -> dict[KeyPath, object]:
+    """Remove those of `keys` that say something."""
     return {(*block, key): REMOVE for key in keys if _says_something(config, (*block, key))}
 
 

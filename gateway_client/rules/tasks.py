@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from gateway_client.rules.changes import merged
 from gateway_client.rules.tree import Json, mapping, string
 
 # The keys that together say where a request goes. A leftover one beats a new provider, or is sent its key.
-ENDPOINT_KEYS = ("base_url", "api_key", "api_mode", "key_env", "api_key_env")
+ENDPOINT_KEYS: tuple[str, ...] = ("base_url", "api_key", "api_mode", "key_env", "api_key_env")
 ROUTE_KEYS = ("provider", "model", *ENDPOINT_KEYS)
 EFFORT_KEY = "reasoning_effort"
 MOA_BLOCKS = ("moa_reference", "moa_aggregator")
@@ -46,6 +46,7 @@ class Abilities(NamedTuple):
     defaults: Json
     plugins: Json
     known: bool = True
+    providers: Sequence[str] = ()  # the built-in ones, in every spelling; empty if Hermes did not say
 
     @property
     def modern(self) -> bool:
@@ -54,8 +55,8 @@ class Abilities(NamedTuple):
 
     def task_names(self, config: Json) -> list[str]:
         """Hermes's tasks, its plugins', and any other that the file has. A switch beside them is not a task."""
-        blocks = merged(mapping(self.defaults, "auxiliary"), mapping(config, "auxiliary"))
-        names = [str(name) for name, block in blocks.items() if isinstance(block, dict)] + list(self.plugins)
+        blocks = [*mapping(self.defaults, "auxiliary").items(), *mapping(config, "auxiliary").items()]
+        names = [str(name) for name, block in blocks if isinstance(block, dict)] + list(self.plugins)
         return list(dict.fromkeys([name for name in _TASKS if name in names] + names))
 
     def task_defaults(self, name: str) -> Json:

@@ -1,0 +1,1 @@
+"""The routing table, and the screens that edit its rows."""
