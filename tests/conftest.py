@@ -14,6 +14,11 @@ hypothesis.settings.register_profile("fuzz", max_examples=20_000, deadline=None,
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--steps", type=int, default=40, help="how long the random use of each gateway lasts")
+    parser.addoption("--seed", type=int, default=1, help="which random use it is")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _empty_environment():
     """No test may see the developer's home, keys or colour settings."""

@@ -21,5 +21,5 @@ def clean_line(text: str) -> str:
 
 
 def reveal(text: str) -> str:
-    """`text` with what `clean` would drop spelt out, for when the user must see all of it, as in a command to approve."""
+    """`text` with what `clean` would drop spelt out, where the user must see it all, as in a command to approve."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

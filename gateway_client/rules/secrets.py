@@ -13,7 +13,8 @@ _SHAPES = (
     r"(?<=://)[^/\s@]{1,512}(?=@)",  # user and password in a URL
     r"(?i:[?&](?:[\w-]{0,64}(?:key|token|secret|password|signature)|sig|auth)=)(?P<a>[^&\s\"']+)",
     r"(?i:\b(?:bearer|basic) +)(?P<b>(?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{6,})",
-    rf"(?i:\b{_SECRET_NAME}[\"']? {{0,8}}[:=] {{0,8}}[\"']?)(?!{_REFERENCE}|(?i:bearer|basic) )(?P<c>[^\s\"',}}]{{4,}})",
+    rf"(?i:\b{_SECRET_NAME}[\"']? {{0,8}}[:=] {{0,8}}[\"']?)"
+    rf"(?!{_REFERENCE}|(?i:bearer|basic) )(?P<c>[^\s\"',}}]{{4,}})",
     r"\b(?:sk|pk|gsk|xai|hf|ghp|gho|nvapi|pplx)[-_][\w-]{12,}|\bAIza[\w-]{20,}|\beyJ[\w-]{10,}\.[\w.-]{10,}",
 )
 _known: set[str] = set()

@@ -42,7 +42,9 @@ async def stored_conversations(session: Session) -> list[Stored]:
     rows = sequence(await session.call("session.list", limit=MAX_LISTED), "sessions")
     return [
         Stored(
-            *(string(row, name) for name in ("id", "title", "source")),
+            string(row, "id"),
+            string(row, "title"),
+            string(row, "source"),
             without_notices(string(row, "preview")),
             min(max(0, number(row, "started_at")), _LAST_DATE),
             int(number(row, "message_count")),

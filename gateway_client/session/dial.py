@@ -10,10 +10,11 @@ from gateway_client.catalogue import Catalogue
 from gateway_client.errors import ConfigError, DialError, GatewayGoneError, StoreError, UsageError
 from gateway_client.home.paths import Home
 from gateway_client.home.store import Store
+from gateway_client.rules.changes import apply
 from gateway_client.rules.choice import Choice, Route, Scope, check_route, default_route
 from gateway_client.rules.effort import DEFAULT, NONE, Effort, read_level, resolve_effort
 from gateway_client.rules.facts import Facts
-from gateway_client.rules.pins import effort_changes, main_changes
+from gateway_client.rules.pins import effort_changes, main_changes, shadow_question
 from gateway_client.rules.setup import Plan, Setup
 from gateway_client.rules.tree import Changes, Json, dig, mapping, sequence, string
 from gateway_client.session.events import Listener, Noted, Switched
@@ -40,6 +41,7 @@ class Dial:
         emit: Listener,
     ) -> None:
         self._home, self._settings, self.launch, self._questions, self._emit = home, settings, launch, questions, emit
+        self._own_catalogue: Catalogue
         self.catalogue = catalogue or (lambda: self._own_catalogue)
         self._shares_catalogue = catalogue is not None
         self.switcher = Switcher(self.catalogue, questions, emit)
@@ -47,7 +49,7 @@ class Dial:
         self.route, self.effort, self.fast = Route("", ""), Effort(None, "provider"), False
         self.fallback: tuple[Route, str | None] | None = None  # who answered the last turn instead
         self.modern = True
-        # Hermes stores a conversation's level, but not whether it was a pin, nor what a switch for one turn left.
+        # Hermes does not always store a conversation's level, and never whether it was a pin or for one turn.
         self._memory = Store(home.data / "conversations.json")
 
     @property
@@ -100,12 +102,13 @@ class Dial:
         """Take over a stored conversation, with the model and effort that it had."""
         route, live = await self.switcher.begin(foreign=True), self.switcher.live
         known = mapping(await asyncio.to_thread(self._memory.read), "conversations", live.key)
-        setup = Setup(route)
-        if dig(known, "stored") == [route.model, live.level]:  # otherwise another client has used it since
-            route = Route(string(known, "provider"), string(known, "model"))
+        setup, level = Setup(route), live.level
+        # Anything else means that another client has changed it since, and then Hermes knows best.
+        if route.model == known.get("left_on") and level in (known.get("left_at"), self.effort_of(setup).level):
+            route, level = Route(string(known, "provider"), string(known, "model")), read_level(known.get("level"))
             setup = Setup(route, read_level(known.get("pin")), known.get("fast") is True or None)
-        if setup.route == self.switcher.route and not known.get("once") and self.effort_of(setup).level != live.level:
-            setup = setup._replace(pin=live.level)
+        if self.effort_of(setup).level != level and self.facts(route).reasoning is not False:
+            setup = setup._replace(pin=level)
         await self._commit(Plan(setup))
         if not live.error and not busy:
             await self.follow_plan()
@@ -182,8 +185,15 @@ class Dial:
 
     async def remember(self) -> None:
         live, (route, pin, fast) = self.switcher.live, self.plan.standing
-        entry = {**route._asdict(), "pin": pin, "fast": fast, "once": bool(self.plan.once)}
-        entry["stored"] = [live.model, live.level]
+        level = self.effort_of(self.plan.standing).level if self.plan.once else live.level
+        entry = {
+            **route._asdict(),
+            "pin": pin,
+            "fast": fast,
+            "level": level,
+            "left_on": live.model,
+            "left_at": live.level,
+        }
 
         def add(content: Json) -> None:
             older = [item for item in mapping(content, "conversations").items() if item[0] != live.key]
@@ -212,23 +222,15 @@ class Dial:
             return {}, None
         config, level = await self._settings.read(), None if choice.effort == DEFAULT else choice.effort
         changes = {**(main_changes(config, route) if choice.model else {})}
-        default = effort_changes(("agent", "reasoning_effort"), choice.effort)
-        shadow = resolve_effort(config, route.model, modern=self.modern)
-        if level and shadow.source == "model" and shadow.level != level:
-            override = effort_changes(("agent", "reasoning_overrides", shadow.key), level)
-            options = {
-                f"Change the override to {level}, and the global default too": {**default, **override},
-                f"Change only the override to {level}": override,
-                f"Save only the global default; this model stays on {shadow.level}": default,
-            }
-            body = (
-                f"agent.reasoning_overrides has {shadow.key}: {shadow.level}, which beats the global default. "
-                f"With only the default set to {level}, {route.model} would still run on {shadow.level}."
-            )
-            chosen = options[await self._questions.confirm("An override would shadow this", body, *options)]
-            default, level = chosen, None if chosen is default else level
+        efforts = effort_changes(("agent", "reasoning_effort"), choice.effort)
+        if level and (
+            question := shadow_question(route.model, level, resolve_effort(config, route.model, modern=self.modern))
+        ):
+            body, answers = question
+            efforts = answers[await self._questions.confirm("An override would shadow this", body, *answers)]
+            level = resolve_effort(apply(config, efforts), route.model, modern=self.modern).level
             await self.switcher.live.idle()
-        changes |= default
+        changes |= efforts
         return (changes if changes and await self._settings.preview(changes) else {}), level
 
     async def _roll_back(self) -> None:

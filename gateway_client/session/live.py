@@ -12,8 +12,7 @@ from gateway_client.rules.tree import Json, dig, mapping, number, sequence, stri
 from gateway_client.wire.dialect import Dialect
 from gateway_client.wire.frames import Notification, Request
 
-UNKNOWN_SESSION = 4007
-
+_UNKNOWN_SESSION = 4007
 _BUILD_SECONDS = 300
 _POLL_SECONDS = 0.02
 
@@ -49,7 +48,15 @@ class Live:
         await self.open("session.create", cwd=self._cwd, **choice, **extra)
 
     async def resume(self, key: str, *, transcript: bool = True) -> Json:
-        reply = await self.open("session.resume", session_id=key, **({} if transcript else self.dialect.omit_messages))
+        """Empty if nothing is stored under `key`."""
+        try:
+            reply = await self.open(
+                "session.resume", session_id=key, **{} if transcript else self.dialect.omit_messages
+            )
+        except RefusedError as refusal:
+            if refusal.code == _UNKNOWN_SESSION:
+                return {}
+            raise
         if reply.get("auto_continue"):
             # Hermes is about to run a crashed turn again, with all that its tools did the first time.
             await self.call("session.interrupt")

@@ -15,11 +15,12 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from gateway_client.catalogue import Catalogue
 from gateway_client.errors import DeclinedError, DialError, GatewayError, GatewayGoneError, RefusedError, UsageError
+from gateway_client.home.meddling import config_kept, is_discovery
 from gateway_client.home.paths import Home
 from gateway_client.rules.choice import Choice, Route, check_route
 from gateway_client.rules.effort import DEFAULT, Effort, parse_level
 from gateway_client.rules.setup import Plan, Setup
-from gateway_client.rules.tree import Json, sequence, string
+from gateway_client.rules.tree import Json, KeyPath, sequence, string
 from gateway_client.session import events
 from gateway_client.session.attachments import attach
 from gateway_client.session.dial import Dial
@@ -70,7 +71,7 @@ class Session:
         catalogue: Callable[[], Catalogue] | None = None,
         config: Json | None = None,
     ) -> None:
-        self.emit, self.cwd, self._connect = listener, cwd, connect
+        self.emit, self.cwd, self._connect, self._home = listener, cwd, connect, home
         self.questions = Questions(listener)
         self.dial = Dial(home, settings, catalogue, launch, self.questions, listener)
         if config:
@@ -89,7 +90,8 @@ class Session:
         self._stored = False
         self._wake: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._connected = asyncio.Event()
-        self._task = asyncio.create_task(self._run())
+        self.task = asyncio.create_task(self._run())
+        self.task.add_done_callback(lambda _: [job.done.cancel() for job in self._jobs])
 
     @property
     def phase(self) -> Phase:
@@ -199,10 +201,8 @@ class Session:
         return self.live
 
     async def close(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
-        for job in self._jobs:
-            job.done.cancel()
+        self.task.cancel()
+        await asyncio.wait([self.task])
         self.questions.withdraw_all()
         if self.gateway:
             with contextlib.suppress(GatewayError):
@@ -212,15 +212,16 @@ class Session:
                     await self.live.call("session.close", 5)
             await self.gateway.close(gently=bool(self.live and self.live.info))
         self.turns.abandon()
-        if not self._task.cancelled():
-            self._task.result()
+        if not self.task.cancelled():
+            self.task.result()
 
     async def _run(self) -> None:
         """Serve the queue, starting a new gateway whenever one is lost."""
         while True:
             began = time.monotonic()
             try:
-                await self._start_gateway()
+                async with config_kept(self._home, is_discovery):
+                    await self._start_gateway()
                 await self._serve()
             except DialError as error:
                 self._connected.clear()
@@ -303,8 +304,10 @@ class Session:
         self._jobs.remove(job)
         if isinstance(outcome, DialError) and isinstance(job.what, Prompt) and job.what is not self._sent:
             self.emit(Unsent(job.what))
-        if not job.done.done():
-            (job.done.set_exception if isinstance(outcome, DialError) else job.done.set_result)(outcome)
+        if isinstance(outcome, DialError) and not job.done.done():
+            job.done.set_exception(outcome)
+        elif not job.done.done():
+            job.done.set_result(outcome)
         self.emit(Changed())
 
     def _take(self, frame: Notification | Request) -> None:
@@ -316,23 +319,28 @@ class Session:
         if running and running is not self.turns.running:
             self.wake()
 
-    async def _run_turn(self, prompt: Prompt) -> Turn | None:
+    async def _run_turn(self, prompt: Prompt) -> Turn:
         live, job = self.live, self._current
         assert live and job
         await self.dial.verify()
-        if job.done.done():  # taken back meanwhile
-            return None
-        text = await attach(live, prompt, local=self.cwd is not None)
-        self._sent, self._stored = prompt, True
+        if job.done.done():
+            raise DeclinedError("Taken back")
+        self._current = self._jobs[0] = job._replace(what="attaching")  # too late to take back from here on
+        try:
+            text = await attach(live, prompt, local=self.cwd is not None)
+        finally:
+            self._current = self._jobs[0] = job
+        first, self._sent, self._stored = not self._stored, prompt, True
         self.emit(events.Started(prompt))
         running = self.turns.begin()
-        try:
-            await live.call("prompt.submit", text=text, queued=True)
-        except GatewayError as error:
-            self.turns.abandon()
-            self._sent = prompt if isinstance(error, GatewayGoneError) else None
-            raise
-        await live.gateway.wait(running, None, "")
+        async with config_kept(self._home, _is_greeting) if first else contextlib.nullcontext():
+            try:
+                await live.call("prompt.submit", text=text, queued=True)
+            except GatewayError as error:
+                self.turns.abandon()
+                self._sent = prompt if isinstance(error, GatewayGoneError) else None
+                raise
+            await live.gateway.wait(running, None, "")
         turn = running.result()
         if not live.dialect.keeps_late_steers or turn.status != "complete":
             for steer in reversed(self.turns.steers):
@@ -373,7 +381,8 @@ class Session:
             raise UsageError("There is no conversation to resume")
         if live.id:
             await self.dial.switcher.confirm_closing("Resuming another conversation closes this one", "Resume")
-        reply = await live.resume(key)
+        if not (reply := await live.resume(key)):
+            raise UsageError(f"There is no conversation with the id or title {key!r}")
         self._stored = True
         self.turns.forget()
         self.emit(Loaded(read_messages(reply)))
@@ -414,3 +423,8 @@ class Session:
         for request in sequence(reply, "open_requests"):
             self._take(Request(request["id"], string(request, "method"), request.get("params") or {}))
         return True
+
+
+def _is_greeting(path: KeyPath, old: object, new: object) -> bool:
+    """Hermes 0.22 notes its very first prompt in config.yaml, rewriting the file. Its stored sessions say the same."""
+    return path[0] == "onboarding"

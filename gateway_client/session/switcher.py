@@ -13,7 +13,7 @@ from gateway_client.rules.providers import endpoints
 from gateway_client.rules.setup import Setup
 from gateway_client.rules.tree import Json, string
 from gateway_client.session.events import Listener, Noted
-from gateway_client.session.live import UNKNOWN_SESSION, Live
+from gateway_client.session.live import Live
 from gateway_client.session.questions import Questions
 from gateway_client.session.transcript import read_messages
 
@@ -91,7 +91,7 @@ class Switcher:
 
     async def _switch(self, route: Route, pin: str | None, *, once: bool, confirmed: bool) -> None:
         live, dialect, before = self.live, self.live.dialect, self.route
-        # Closing and resuming repairs both faults: the agent is built anew, from the stored conversation, which is whole.
+        # Closing and resuming repairs both faults: a new agent is built from the stored, whole conversation.
         reopens = (dialect.drops_effort and self.is_user_defined(route)) or (dialect.loses_prompts and self._merged)
         if reopens:
             await self.confirm_closing("This Hermes can only switch safely by reopening the session", "Switch anyway")
@@ -134,13 +134,7 @@ class Switcher:
 
     async def restore(self, route: Route, pin: str | None, *, transcript: bool = False) -> Json:
         """Open the conversation that we had. One without a prompt was never stored, and is made anew."""
-        reply: Json = {}
-        try:
-            reply = await self.live.resume(self.live.key, transcript=transcript) if self.live.key else {}
-        except RefusedError as refusal:
-            if refusal.code != UNKNOWN_SESSION:
-                raise
-        if not reply:
+        if not (reply := await self.live.resume(self.live.key, transcript=transcript)):
             await self.live.create(route, pin)
         await self.live.built()
         return reply

@@ -33,7 +33,8 @@ class Gateway:
         """Parameters that are None are left out: a modern gateway refuses any that it does not expect."""
         await self.start()
         id_ = next(self._ids)
-        self._replies[id_] = future = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._replies[id_] = future
         try:
             await self.send(id=id_, method=method, params={k: v for k, v in params.items() if v is not None})
             await self.wait(future, seconds, f"answer {method}")

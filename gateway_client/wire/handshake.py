@@ -1,4 +1,4 @@
-"""Learning a gateway's dialect by asking. Its version string comes too late, and other people's builds have their own."""
+"""Learning a gateway's dialect by asking. Its version string comes too late, and other builds have their own."""
 
 from __future__ import annotations
 

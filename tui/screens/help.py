@@ -8,7 +8,7 @@ from tui.screens.list_screen import ListScreen
 from widgets.composer import EDITING_KEYS
 from widgets.filter_list import Page
 from widgets.listing import Column, Listing, Row, Section
-from widgets.spans import Span
+from widgets.spans import Line, Span
 
 _COLUMNS = (Column(width=14), Column(width=13), Column())
 _RUNNABLE = ("chat", "app")
@@ -46,7 +46,7 @@ class HelpScreen(ListScreen[Command]):
 def _row(command: Command) -> Row:
     names = [f"/{name}" for name in command.slash.split()]
     keys = ", ".join(key_labels(command)) if command.id else command.keys
-    detail = [
+    detail: list[Line] = [
         f"{', '.join(names)} {command.usage}".strip(),
         Span(f"In keys.toml: {command.id}" * bool(command.id), "muted"),
     ]

@@ -50,7 +50,7 @@ class SessionsScreen(ListScreen[Stored]):
 
     def _row(self, stored: Stored) -> Row:
         current = self._session.live and self._session.live.key == stored.key
-        cells = [
+        cells: list[Line] = [
             stored.title or stored.preview or stored.key,
             Span(f"{datetime.fromtimestamp(stored.started):%Y-%m-%d %H:%M}", "muted"),
             Span(f"{stored.messages:,}", "muted"),

@@ -56,8 +56,8 @@ class Chat:
         if launch.prompt:
             chat.send(launch.prompt)
         workspace.watchers.append(chat.show_status)
-        workspace.models.watchers.append(chat.show_status)
         screen.spawn(chat._follow())
+        screen.spawn(asyncio.shield(chat.session.task))  # it ends only by a fault of ours, which must not go unseen
         return chat
 
     def leave(self) -> None:
@@ -116,9 +116,9 @@ class Chat:
                 if event.status == "error":
                     self.say(event.text, "error")
                 self.say(wording.turn_line(event, self.session.dial), "warning" if event.fallback else "quiet")
-            case events.Switched(route, effort):
+            case events.Switched(route):
                 self.say(wording.switched(event, self.session.dial), "success" if event.changed else "quiet")
-                used = Choice(*route, effort and effort.level)
+                used = Choice(*route, self.session.dial.plan.next.pin)
                 self.screen.spawn(asyncio.to_thread(self.workspace.models.remember, used, event.fast))
                 if event.scope == "global":
                     self.screen.spawn(self.workspace.reload())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import re
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ class Completion:
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
         self._hermes_commands: dict[str, str] | None = None
+        self._asking: asyncio.Task[None] | None = None
 
     def forget(self) -> None:
         self._hermes_commands = None
@@ -95,4 +97,6 @@ class Completion:
                 options = [Suggestion(string(i, "text"), string(i, "display"), string(i, "meta")) for i in items]
                 self._chat.composer.offer(text, cursor, start, options)
 
-        self._chat.screen.run_worker(ask, group="completion", exclusive=True)
+        if self._asking:
+            self._asking.cancel()
+        self._asking = asyncio.create_task(ask())

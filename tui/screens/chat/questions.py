@@ -1,4 +1,4 @@
-"""Putting the session's questions to the user, one at a time, and never under fingers that are typing something else."""
+"""Putting the session's questions to the user, one at a time, and never while they are typing."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from gateway_client.rules.choice import Choice, Scope, parse_model_command, pars
 from gateway_client.rules.effort import DEFAULT, next_level, parse_level
 from gateway_client.session.events import Switched
 from tui.screens.dialogs import Question
-from tui.screens.picker import open_effort, open_picker
+from tui.screens.picker import chat_request, open_effort, open_picker
 from tui.state.picker import Request
 
 if TYPE_CHECKING:
@@ -44,9 +44,7 @@ async def reasoning(chat: Chat, argument: str) -> None:
         switch(chat, Choice(effort=word if word == DEFAULT else parse_level(word, "/reasoning"), scope=scope))
     else:
         _check_reasoning(chat)
-        await open_effort(
-            chat.app, lambda pick: switch(chat, pick.choice._replace(provider="", model="")), _request(chat, scope)
-        )
+        await open_effort(chat.app, lambda pick: switch(chat, pick.choice), _request(chat, scope))
 
 
 def next_effort(chat: Chat, _: str) -> None:
@@ -104,7 +102,7 @@ async def _switch_with_care(chat: Chat, choice: Choice) -> None:
     moves = choice.model and choice.route != chat.session.upcoming.route
     if moves and (warnings := chat.workspace.models.warnings(choice.route, chat.session.turns.context_used)):
         question = Question(f"Switch to {choice.route}?", warnings, {"Cancel": False, "Switch anyway": True})
-        await chat.app.open(question, lambda agreed: agreed and switch(chat, choice))
+        await chat.app.open(question, lambda agreed: switch(chat, choice) if agreed else None)
     else:
         switch(chat, choice)
 
@@ -116,13 +114,4 @@ def _check_reasoning(chat: Chat) -> None:
 
 
 def _request(chat: Chat, scope: Scope) -> Request:
-    session = chat.session
-    scopes = list(Scope)
-    return Request(
-        route=session.upcoming.route,
-        effort=session.effort_for,
-        scopes=scopes[scopes.index(scope) :] + scopes[: scopes.index(scope)],
-        fast=session.dial.fast,
-        context_used=session.turns.context_used,
-        modern=session.dial.modern,
-    )
+    return chat_request(chat.workspace)._replace(scopes=sorted(Scope, key=lambda other: other is not scope))

@@ -134,7 +134,7 @@ def attach(chat: Chat, argument: str) -> None:
 
 def paste_image(chat: Chat, _: str) -> None:
     async def paste() -> None:
-        live = commands.opened(chat.session)
+        live = await chat.session.opened()
         reply = await live.call("clipboard.paste")
         if not (path := string(reply, "path")):
             raise UsageError(string(reply, "message") or "There is no image on the clipboard")
