@@ -1,14 +1,19 @@
 """What tests share, beside the fixtures in conftest.py."""
 
 import asyncio
+import contextlib
+import re
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 from gateway_client.home.install import find_hermes
+from gateway_client.wire.remote import TOKEN_VARIABLE
 
 ROOT = Path(__file__).parent.parent
 DIAL = str(Path(sys.executable).with_name("hermes-dial"))
+TOKEN = "a-token-for-tests"
 GENERATIONS = ("0.19", "0.22")
 
 
@@ -28,6 +33,19 @@ def environment(sandbox, generation):
 
 def hermes_in(sandbox, generation):
     return find_hermes(environment(sandbox, generation), sandbox.home)
+
+
+@contextlib.contextmanager
+def serving(sandbox, generation):
+    """A real `hermes serve` on loopback. Yields its address."""
+    env = environment(sandbox, generation) | {TOKEN_VARIABLE: TOKEN}
+    command = [hermes_bin(generation) / "hermes", "serve", "--port", "0"]
+    with subprocess.Popen(command, env=env, cwd=sandbox.cwd, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            port = next(match[1] for line in process.stdout if (match := re.search(r"READY port=(\d+)", line)))
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
 
 
 async def until(condition, timeout=60):

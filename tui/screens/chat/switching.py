@@ -10,8 +10,8 @@ from gateway_client.rules.choice import Choice, Scope, parse_model_command, pars
 from gateway_client.rules.effort import DEFAULT, next_level, parse_level
 from gateway_client.session.events import Switched
 from tui.screens.dialogs import Question
-from tui.screens.picker import chat_request, open_effort, open_picker
-from tui.state.picker import Request
+from tui.screens.picker import open_effort, open_picker
+from tui.state.picker import Extra, Request
 
 if TYPE_CHECKING:
     from tui.screens.chat.chat import Chat
@@ -114,4 +114,13 @@ def _check_reasoning(chat: Chat) -> None:
 
 
 def _request(chat: Chat, scope: Scope) -> Request:
-    return chat_request(chat.workspace)._replace(scopes=sorted(Scope, key=lambda other: other is not scope))
+    session, upcoming = chat.session, chat.session.upcoming
+    return Request(
+        route=upcoming.route,
+        effort=session.effort_for,
+        scopes=sorted(Scope, key=lambda other: other is not scope),
+        effort_rows=[Extra("Default", DEFAULT, "drop this session's level")] if upcoming.pin else [],
+        fast=session.dial.fast if upcoming.fast is None else upcoming.fast,
+        context_used=session.turns.context_used,
+        modern=session.dial.modern,
+    )
