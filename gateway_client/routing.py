@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from gateway_client.errors import ConfigError, UsageError
-from gateway_client.rules.changes import merged
+from gateway_client.rules.changes import check_fresh, merged
 from gateway_client.rules.choice import Route, default_route
 from gateway_client.rules.effort import Effort, resolve_effort
 from gateway_client.rules.fields import field_changes, lane_fields
@@ -49,6 +49,7 @@ class Routing:
         self, name: str, route: Route | None = None, effort: str | None = None, fields: Mapping[str, str] = {}
     ) -> str:
         """Change one lane: pin it to `route` (or `AUTO`), set its effort or its other fields. Gives the diff."""
+        await self.reload()
         lane = self.lane(name)
         changes = lane_changes(self.config, self.abilities, lane, route, effort)
         if route and route != AUTO:
@@ -59,15 +60,20 @@ class Routing:
         """Set the global default, or the override of `model`. Gives the diff."""
         if not model:
             return await self.route("main", effort=effort)
+        await self.reload()
         return await self.save(override_changes(self.config, self.abilities, model, effort))
 
     async def save(self, changes: Changes) -> str:
-        """Write the changes and read the table again. Gives the diff, which is empty if nothing had to change."""
+        """Write changes that were worked out from `config`. Gives the diff, which is empty if nothing had to change."""
+        check_fresh(changes, self.config, await self.settings.read())
         diff = await self.settings.preview(changes)
         await self.settings.write(changes)
+        await self.reload()
+        return diff
+
+    async def reload(self) -> None:
         self.config = await self.settings.read()
         self.lanes = read_lanes(self.config, self.abilities, self._live)
-        return diff
 
     def _check_provider(self, name: str) -> None:
         """Hermes would take a misspelt provider, and let the task fail without a word."""

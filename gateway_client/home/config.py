@@ -47,6 +47,7 @@ class ConfigFile:
         self._history = Store(home.data / "undo.json", valid=_is_history)
         self._overlay = Path(env.get("HERMES_MANAGED_DIR", "").strip() or "/etc/hermes") / "config.yaml"
         self._parsed = Document("", str(home.config))
+        self._drafted = self._parsed, self._parsed  # the last splice: an edit mostly repeats its preview
 
     def read(self) -> Json:
         """The settings in force, secrets included, without Hermes's defaults. Treat them as read-only."""
@@ -139,7 +140,10 @@ class ConfigFile:
         for path, _, _ in differences(in_force, apply(in_force, changes)):
             if dig(pinned, *path) not in (None, ""):
                 raise ConfigError(f"Nothing was changed: your administrator sets {dotted(path)} in {self._overlay}")
-        return self._allowed(before, edited(before, apply(before.data, changes)))
+        wanted, (origin, after) = apply(before.data, changes), self._drafted
+        if origin is not before or not same(after.data, wanted):
+            self._drafted = before, (after := edited(before, wanted))
+        return self._allowed(before, after)
 
     def _allowed(self, before: Document, after: Document) -> Document:
         from gateway_client.rules.editor.review import refusal

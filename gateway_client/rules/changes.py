@@ -81,6 +81,15 @@ def reversal(before: Json, after: Json, now: Json) -> tuple[Changes, list[KeyPat
     return {path: old for path, old in ours.items() if (path[:-1] or path) not in spared}, sorted(spared, key=dotted)
 
 
+def check_fresh(changes: Changes, seen: Json, now: Json) -> None:
+    """Refuse changes that were worked out from `seen`, if a block or list that they reach into is different `now`."""
+    for path in changes:
+        first_index = next((place for place, key in enumerate(path) if isinstance(key, int)), len(path) - 1)
+        block = path[: first_index or 1]
+        if not same(dig(seen, *block), dig(now, *block)):
+            raise ConfigError(f"Nothing was saved: something else has just changed {dotted(block)}. Look again first.")
+
+
 def _resolve(value: object, data: Json) -> object:
     if isinstance(value, list):
         return [_resolve(item, data) for item in value]

@@ -17,7 +17,9 @@ Kind = Literal["main", "task", "delegation", "moa", "fallback"]
 
 PINNED, SAVED = "pinned", "config.yaml"
 _PROVIDER_DEFAULT = "provider default"
-_WHOLE_PIN_ONLY = ("background_review", "curator")  # full agents, which ignore half a pin
+_SUBAGENTS = ("delegation", "review")
+_WHOLE_PIN_ONLY = ("background_review", "curator")  # agents of their own, which ignore half a pin
+_AGENTS = (*_SUBAGENTS, *_WHOLE_PIN_ONLY)
 
 
 class Live(NamedTuple):
@@ -69,7 +71,8 @@ def read_lanes(config: Json, abilities: Abilities, live: Live | None = None) -> 
     """The main model, the tasks, delegation, the MoA slots and the fallbacks, in that order."""
     reader = _Reader(config, abilities, live)
     tasks = map(reader.task, abilities.task_names(config))
-    return [reader.main, *tasks, reader.delegation(), *reader.moa_slots(), *reader.fallbacks()]
+    lanes = [reader.main, *tasks, reader.delegation(), *reader.moa_slots(), *reader.fallbacks()]
+    return [reader.filled_in(lane) for lane in lanes]
 
 
 def find_lane(lanes: list[Lane], name: str) -> Lane:
@@ -101,6 +104,7 @@ class _Reader:
     def __init__(self, config: Json, abilities: Abilities, live: Live | None) -> None:
         self._config, self._abilities, self._modern = config, abilities, abilities.modern
         self._default = default_route(config)
+        self._named = {endpoint.slug.removeprefix("custom:") for endpoint in endpoints(config)}
         route, effort = live or (self._default, self._model_effort(self._default))
         source = SAVED if route == self._default else "session"
         purpose = "Answers you, and does every task that is left on auto"
@@ -153,6 +157,15 @@ class _Reader:
                 lane if all(route) else lane._replace(enabled=False).noting("Skipped: it needs a provider and a model")
             )
 
+    def filled_in(self, lane: Lane) -> Lane:
+        """A modern Hermes never leaves an agent's effort to one of the user's own providers: it asks for medium."""
+        is_agent = lane.kind in ("main", "fallback") or lane.name in _AGENTS
+        is_own = lane.route.provider == "custom" or self._is_named(lane.route.provider)
+        reasons = dig(self._config, "model_overrides", *lane.route, "supports_reasoning") is not False
+        if self._modern and is_agent and is_own and reasons and not lane.effort:
+            return lane._replace(effort="medium", effort_source="Hermes default")
+        return lane
+
     def _moa_slot(self, preset_name: str, slot: str, path: KeyPath, preset: Json) -> Lane:
         block, whole_path = mapping(preset, *path), ("moa", "presets", preset_name, *path)
         route, is_aggregator = written_route(block), slot == "aggregator"
@@ -185,12 +198,11 @@ class _Reader:
     def _with_route(self, lane: Lane, block: Json) -> Lane:
         (provider, model), url = written_route(block), string(block, "base_url").strip()
         has_key = any(block.get(key) for key in ("api_key", "key_env", "api_key_env"))
-        # The curator runs outside any conversation.
-        main = self._default if lane.name == "curator" else self.main.route
+        main = self._followed_by(lane)
         if lane.name in _WHOLE_PIN_ONLY and not (provider and model):
             lane = lane._replace(route=main, source="auto")
             return lane.noting("Half a pin is ignored: set both provider and model") if provider or model else lane
-        if url and (has_key or lane.name in ("delegation", "review")):
+        if url and (has_key or lane.name in _SUBAGENTS):
             provider = "custom"
         elif url and not provider:
             lane, url = lane.noting("base_url is ignored without a provider or a key"), ""
@@ -202,6 +214,15 @@ class _Reader:
             lane, model = lane.noting("An empty `model:` makes Hermes ask for a model named None"), "None"
         route = Route(provider or main.provider, model or main.model)
         return lane._replace(route=route, source=PINNED if provider or model else "auto", endpoint=url)
+
+    def _followed_by(self, lane: Lane) -> Route:
+        """What auto means for a lane."""
+        main = self.main.route
+        if lane.name == "curator":  # it runs outside any conversation
+            return self._default
+        if main.provider == "moa" and lane.name not in _AGENTS:  # a single call goes to the aggregator alone
+            return written_route(dig(moa_presets(self._config, self._abilities), main.model, "aggregator"))
+        return main
 
     def _with_effort(self, lane: Lane, block: Json) -> Lane:
         written = block.get(EFFORT_KEY)
@@ -243,11 +264,13 @@ class _Reader:
 
     def _after_handover(self, lane: Lane, block: Json) -> Lane:
         """An older Hermes loses the effort when it hands an agent over to one of the user's own providers."""
-        provider = written_route(block).provider
-        own = any(endpoint.slug in (provider, f"custom:{provider}") for endpoint in endpoints(self._config))
-        if self._modern or not own:
+        if self._modern or not self._is_named(written_route(block).provider):
             return lane
         return _overruled(lane, None, _PROVIDER_DEFAULT, "here this Hermes sends none to a provider you defined")
+
+    def _is_named(self, provider: str) -> bool:
+        """Whether config.yaml defines this provider."""
+        return provider.removeprefix("custom:") in self._named
 
     def _model_effort(self, route: Route) -> Effort:
         return resolve_effort(self._config, route.model, modern=self._modern)

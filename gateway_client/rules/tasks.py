@@ -14,7 +14,7 @@ EFFORT_KEY = "reasoning_effort"
 MOA_BLOCKS = ("moa_reference", "moa_aggregator")
 
 _TASKS = {
-    "vision": ("Vision", "Describes images when the main model cannot see them"),
+    "vision": ("Vision", "Describes images. If the main model cannot see, auto looks for another that can"),
     "compression": ("Compression", "Summarises the conversation when the context fills up"),
     "approval": ("Approval", "Judges whether a command is safe to run without asking"),
     "title_generation": ("Titles", "Names each new session"),

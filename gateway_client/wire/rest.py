@@ -113,4 +113,4 @@ class RemoteSettings:
 def _has_own_comments(document: Document) -> bool:
     """Hermes ends a file that it saves with commented examples under ruled headings, and writes those anew."""
     examples = re.findall(r"^# ── (?:Security|Fallback Model) ─+\n(?:#.*\n)*", document.text, re.MULTILINE)
-    return len(document.comments(document.root, 0, len(document.text))) > "".join(examples).count("\n")
+    return len(document.comments) > "".join(examples).count("\n")

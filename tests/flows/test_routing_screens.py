@@ -6,11 +6,14 @@ from textual import events
 
 from gateway_client.demo.provider import Reply
 from gateway_client.home.presets import Presets
+from gateway_client.rules.choice import Choice
 from tests.support import hermes_in, until
 from tui.app import DialApp
+from tui.screens.chat.screen import ChatScreen
 from tui.screens.dialogs import Question
 from tui.screens.routing.default_model import DefaultModelScreen
 from tui.screens.routing.table import RoutingScreen
+from tui.state.launch import Launch
 from tui.state.workspace import Workspace
 
 SMALL = {"provider": "cirrus", "model": "qwen3:8b"}
@@ -250,6 +253,29 @@ async def test_a_broken_file_is_named_and_not_taken_for_empty(start, sandbox):
         await user.keys("<enter>")
         assert "line 2" in user.screen
         assert "Main model" not in user.screen
+
+
+async def test_from_the_chat_a_pin_is_shown_and_cleared_and_a_preset_reaches_the_provider(sandbox, hermes):
+    workspace = Workspace(sandbox.home, sandbox.cwd, sandbox.env, hermes=hermes)
+    launch = Launch(Choice("cirrus", "qwen3:8b", "xhigh"))
+    Presets(sandbox.home).save(
+        "dear", {"main": {"route": {"provider": "borealis", "model": "qwen/qwen3-coder"}, "effort": "high"}}
+    )
+    async with DialApp(workspace, lambda: ChatScreen(workspace, launch)).run_test(size=(100, 30)) as pilot:
+        user = User(pilot, sandbox)
+        await until(lambda: workspace.session and workspace.session.dial.route.model)
+        await user.keys("<f3>")
+        await user.sees("session pin: xhigh")
+        assert user.row == "Main model session → cirrus · qwen3:8b xhigh session"
+        await user.keys("<ctrl+d>")
+        await until(lambda: user.row == "Main model atlas · atlas-large medium global")
+        assert user.unchanged
+        await user.keys("<escape>", "/preset dear", "<enter>")
+        await until(lambda: isinstance(user.app.screen, Question))
+        await user.keys("<enter>", "hello", "<enter>")
+        (request,) = await until(lambda: sandbox.provider.turns)
+    await workspace.close()
+    assert (request.provider, request.model, request.effort) == ("borealis", "qwen/qwen3-coder", "high")
 
 
 async def test_the_model_command_saves_the_default_and_ends(start, picture):

@@ -233,6 +233,15 @@ async def test_a_lone_fallback_becomes_a_list_without_losing_its_key(opened, hom
     assert [entry.get("api_key") for entry in saved(home)["fallback_providers"]] == ["own-secret", None]
 
 
+async def test_a_list_that_was_reordered_meanwhile_does_not_lose_the_wrong_entry(opened, home):
+    first, second = "  - {provider: alpha, model: m1}\n", "  - {provider: beta, model: m2}\n"
+    routing = await opened(f"fallback_providers:\n{first}{second}")
+    home.config.write_text(theirs := f"{BASE}fallback_providers:\n{second}{first}")
+    with pytest.raises(ConfigError, match="just changed fallback_providers"):
+        await routing.save(removal_changes(routing.config, routing.abilities, routing.lane("fallback.1")))
+    assert home.config.read_text() == theirs
+
+
 async def test_a_preset_brings_back_every_route_and_holds_no_key(opened, home):
     routing = await opened(
         "agent: {reasoning_effort: high}\nauxiliary:\n"

@@ -1,10 +1,13 @@
 """What a row of the routing table says is what the provider gets, on each real Hermes."""
 
+import subprocess
+
 import pytest
 import pytest_asyncio
 
 from gateway_client.demo.provider import Reply, echo
 from gateway_client.demo.sandbox import open_sandbox
+from gateway_client.errors import UsageError
 from gateway_client.routing import Routing
 from gateway_client.rules.choice import Route
 from gateway_client.rules.pins import AUTO, append_changes, move_changes
@@ -24,7 +27,7 @@ def register(ctx):
 
 class Bench:
     def __init__(self, sandbox, hermes):
-        self.sandbox, self.provider = sandbox, sandbox.provider
+        self.sandbox, self.provider, self.hermes = sandbox, sandbox.provider, hermes
         self.settings = LocalSettings(sandbox.home, hermes)
         self.events = []
         self.gateway = Gateway(ChildTransport(hermes, sandbox.cwd), self.events.append)
@@ -38,6 +41,16 @@ class Bench:
         session = (await self.gateway.call("session.create", **choice))["session_id"]
         await self.gateway.call("prompt.submit", session_id=session, text=self.topic)
         await until(lambda: any(e.type == "message.complete" and e.session == session for e in self.events))
+        return session
+
+    def is_idle(self, session):
+        last = [event for event in self.events if event.session == session][-1]
+        return last.type == "session.info" and not last.payload.get("running")
+
+    def run_in_hermes(self, code):
+        """For what no gateway call sets off."""
+        subprocess.run([*self.hermes.python, "-c", code], env=self.hermes.env, cwd=self.sandbox.cwd, check=True)
+        return [request for request in self.provider.requests if "in a process" in str(request.body)][-1]
 
     async def request(self, wanted):
         """The first such request of the last conversation."""
@@ -163,15 +176,43 @@ async def test_delegation(bench, routing, route, level):
     assert got(child) == says(routing.lane("delegation"))
 
 
-@pytest.mark.parametrize("route", [None, SMALL])
-async def test_background_review(bench, routing, route):
+@pytest.mark.parametrize(("route", "level"), [(None, "low"), (SMALL, "low"), (SMALL, None)])
+async def test_background_review(bench, routing, route, level):
     await routing.save({("memory", "nudge_interval"): 1})
-    await routing.route("background_review", route, "low")
+    await routing.route("background_review", route, level)
     await bench.prompt("Remember me")
     review = await bench.request(lambda request: request.texts("user")[-1] != bench.topic)
     lane = routing.lane("background_review")
     assert got(review) == says(lane)
-    assert lane.ignored == (None if route and routing.abilities.modern else "low")
+    assert lane.ignored == (None if route and routing.abilities.modern else level)
+
+
+async def test_the_curator(bench, routing):
+    await routing.route("curator", SMALL, "high")
+    request = bench.run_in_hermes("from agent import curator; curator._run_llm_review('in a process')")
+    assert got(request) == says(routing.lane("curator"))
+    assert routing.lane("curator").ignored == "high"
+
+
+async def test_auto_under_a_mixture_of_agents_means_its_aggregator(bench, routing):
+    await routing.route("moa.default.aggregator", SMALL)
+    await routing.route("main", Route("moa", "default"))
+    call = "call_llm(task='mcp', messages=[{'role': 'user', 'content': 'in a process'}])"
+    request = bench.run_in_hermes(f"from agent.auxiliary_client import call_llm; {call}")
+    assert got(request) == says(routing.lane("mcp")) == (SMALL, None)
+
+
+async def test_a_pin_to_a_provider_in_the_older_list_form(bench, routing):
+    entry = {
+        "name": "Lab Box",
+        "base_url": bench.provider.url("cirrus"),
+        "api_key": "lab-key",
+        "discover_models": False,
+    }
+    await routing.save({("custom_providers",): [entry]})
+    await routing.route("approval", Route("custom:lab-box", "qwen3:8b"), "low")
+    request = await bench.call_task("approval")
+    assert (got(request), request.authorization) == ((SMALL, "low"), "Bearer lab-key")
 
 
 async def test_moa_slots(bench, routing):
@@ -194,6 +235,25 @@ async def test_fallbacks_are_tried_in_the_order_shown(bench, routing):
     await bench.prompt("Fall back")
     assert got(await bench.request(lambda request: request.provider != "atlas")) == says(routing.lane("fallback.1"))
     assert routing.lane("fallback.1").route == SMALL
+
+
+async def test_the_main_lane_with_no_effort_set(bench, routing):
+    await routing.set_effort("default")
+    await bench.prompt("Hello")
+    assert got(await bench.request(lambda request: request.is_turn)) == says(routing.lane("main"))
+
+
+async def test_the_reviewer_runs_on_its_own_model_with_delegations_effort(bench, routing):
+    await routing.route("delegation", CODER, "low")
+    if routing.abilities.modern:
+        await routing.route("review", SMALL)
+        session = await bench.prompt("Review me")
+        await until(lambda: bench.is_idle(session))
+        await bench.gateway.call("slash.exec", session_id=session, command="review")
+        assert got(await bench.request_to(SMALL)) == says(routing.lane("review")) == (SMALL, "low")
+    else:
+        with pytest.raises(UsageError, match="no task 'review'"):
+            await routing.route("review", SMALL)
 
 
 async def test_a_new_conversation_gets_the_main_lane(bench, routing):

@@ -62,7 +62,7 @@ def _confirm(routing: Routing, changes: Changes, *, agreed: bool) -> int:
     except EOFError:
         agreed = False
     if agreed:
-        asyncio.run(routing.settings.write(changes))
+        asyncio.run(routing.save(changes))
     say("Saved." if agreed else "Nothing was changed.")
     return 0 if agreed else 1
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -15,46 +17,48 @@ MAX_DEPTH = 64
 MAX_VALUES = 500_000  # counted with every alias written out, which is what stops an alias bomb
 
 _BOM = "\ufeff"
+_KINDS = {
+    yaml.MappingStartEvent: "mapping",
+    yaml.SequenceStartEvent: "list",
+    yaml.ScalarEvent: "scalar",
+    yaml.AliasEvent: "alias",
+}
+_COMMENT = re.compile(r"(?<![ \t])[ \t]*+#[^\r\n]*|#[^\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n|\Z")
 
 
 class Node:
-    """A value and its span. A mapping's children are its keys and values in turn."""
+    """A value and its span. A mapping's children are its keys and values in turn.
 
-    __slots__ = ("children", "end", "event", "height", "start")
+    `word` is a scalar's text before it is given a type. `anchor` is the name that it defines or, as an alias, uses.
+    """
+
+    __slots__ = ("anchor", "children", "end", "height", "kind", "start", "style", "word")
 
     def __init__(self, event: Any) -> None:
-        self.event = event
+        self.kind = _KINDS[type(event)]
         self.start: int = event.start_mark.index
         self.end: int = event.end_mark.index
+        self.anchor: str | None = event.anchor
+        self.word: str | None = event.value if self.kind == "scalar" else None
+        self.style: str = event.style if self.kind == "scalar" else "flow" * getattr(event, "flow_style", False)
         self.children: list[Node] = []
         self.height = 0
 
     @property
-    def is_mapping(self) -> bool:
-        return isinstance(self.event, yaml.MappingStartEvent)
-
-    @property
-    def is_list(self) -> bool:
-        return isinstance(self.event, yaml.SequenceStartEvent)
-
-    @property
     def is_block(self) -> bool:
-        return bool(self.children) and not self.event.flow_style
-
-    @property
-    def word(self) -> str | None:
-        """A scalar's text, before it is given a type."""
-        return getattr(self.event, "value", None)
+        return bool(self.children) and self.style != "flow"
 
     @property
     def entries(self) -> list[tuple[Node, Node]]:
         return list(zip(self.children[::2], self.children[1::2], strict=True))
 
     def walk(self) -> Iterator[Node]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        """This node and all within it, in the order of the text."""
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.children)
 
 
 class Document:
@@ -86,38 +90,39 @@ class Document:
         """Where the next line starts."""
         return _line_end(self.text, index).end()
 
-    def comments(self, node: Node | None, start: int, end: int) -> list[re.Match[str]]:
-        """The comments between two places, each with the spaces before it. `node` holds every value there."""
-        found: list[re.Match[str]] = []
-        comment = re.compile(r"[ \t]*+#[^\r\n]*")
-        for part in node.walk() if node else ():
-            if part.word is not None and start <= part.start < end:
-                found += comment.finditer(self.text, start, part.start)
-                start = part.end
-        return [*found, *comment.finditer(self.text, start, end)]
+    @cached_property
+    def comments(self) -> list[re.Match[str]]:
+        """Each with the spaces before it. A `#` inside a value starts none."""
+        values = [node for node in self.root.walk() if node.word] if self.root else []
+        gaps = zip([0, *(node.end for node in values)], [*(node.start for node in values), len(self.text)], strict=True)
+        return [match for gap in gaps if self.text.find("#", *gap) >= 0 for match in _COMMENT.finditer(self.text, *gap)]
+
+    def comments_between(self, start: int, end: int) -> list[re.Match[str]]:
+        first, last = (bisect_left(self.comments, index, key=re.Match.start) for index in (start, end))
+        return self.comments[first:last]
 
     def _outline(self) -> Node | None:
         """Read the structure without recursion, so that the limits hold before anything is built from it."""
         root, count = None, 0
         parents: list[tuple[Node, int]] = []
-        anchored: dict[str, tuple[int, int]] = {}  # how many values each anchor stands for, and how many levels
+        anchored: dict[str | None, tuple[int, int]] = {}  # how many values and levels each anchor stands for
         for event in yaml.parse(self.text, yaml.CSafeLoader):
             if isinstance(event, yaml.CollectionEndEvent):
                 node, counted = parents.pop()
                 self._close(node, event)
-                anchored[node.event.anchor] = count - counted, node.height
+                anchored[node.anchor] = count - counted, node.height
             elif isinstance(event, yaml.NodeEvent):
                 node = Node(event)
                 root = root or node
                 if parents:
                     parents[-1][0].children.append(node)
-                if isinstance(event, yaml.CollectionStartEvent):
-                    parents.append((node, count))
-                    anchored[node.event.anchor] = MAX_VALUES, 0  # an alias inside its own anchor never ends
-                elif isinstance(event, yaml.AliasEvent):
-                    repeated, node.height = anchored.get(node.event.anchor, (0, 0))
+                if node.kind == "alias":
+                    repeated, node.height = anchored.get(node.anchor, (0, 0))
                     count += repeated
-                elif node.event.style in ("|", ">"):  # its span runs on over the blank lines after it
+                elif node.kind != "scalar":
+                    parents.append((node, count))
+                    anchored[node.anchor] = MAX_VALUES, 0  # an alias inside its own anchor never ends
+                elif node.style in ("|", ">"):  # its span runs on over the blank lines after it
                     node.end = node.start + len(self.text[node.start : node.end].rstrip())
                 count += 1
                 if len(parents) + node.height > MAX_DEPTH:
@@ -130,7 +135,7 @@ class Document:
         node.end = node.children[-1].end if node.is_block else event.end_mark.index
         node.height = 1 + max((child.height for child in node.children), default=0)
         seen: dict[str | None, Node] = {}
-        for key in node.children[::2] if node.is_mapping else ():
+        for key in node.children[::2] if node.kind == "mapping" else ():
             first = seen.setdefault(key.word, key)
             if first is not key and key.word not in (None, "<<"):
                 # Hermes 0.19 silently drops the first copy; 0.22 rejects the whole file.
@@ -139,8 +144,13 @@ class Document:
     def _syntax_fault(self, error: yaml.MarkedYAMLError) -> ConfigError:
         index = error.problem_mark.index if error.problem_mark else 0
         problem = error.problem or "not valid YAML"
-        if self.text[index : index + 1] == "\t":
+        above = self.line_start(max(0, self.line_start(index) - 1))
+        if self.text.startswith("\t", index):
             problem = "a tab where YAML allows only spaces"
+        elif self.text.startswith("```", index):
+            problem = "a Markdown fence (```) was pasted along with the settings; remove it"
+        elif (space := self.text.find("\xa0", above, self.line_end(index))) >= 0:
+            index, problem = space, "a no-break space, as web pages have, where YAML needs a plain one"
         elif error.context and error.context_mark:
             problem += f" ({error.context} from line {self._line(error.context_mark.index)})"
         return self._fault(index, problem)

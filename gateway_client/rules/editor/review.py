@@ -53,9 +53,11 @@ def _split(text: str) -> list[str]:
 def _masked_lines(document: Document) -> list[str]:
     """The same number of lines, with each secret blanked: also one that spans lines, or stands at its anchor."""
     nodes = list(document.root.walk()) if document.root else []
-    values = [value for node in nodes if node.is_mapping for key, value in node.entries if is_secret_name(key.word)]
-    anchors = {value.event.anchor for value in values} - {None}
-    secrets = {part for value in values for part in value.walk()} | {n for n in nodes if n.event.anchor in anchors}
+    entries = [entry for node in nodes if node.kind == "mapping" for entry in node.entries]
+    names = set(filter(is_secret_name, {key.word for key, _ in entries}))
+    values = [value for key, value in entries if key.word in names]
+    anchors = {value.anchor for value in values} - {None}
+    secrets = {part for value in values for part in value.walk()} | {node for node in nodes if node.anchor in anchors}
     pieces, position = [], 0
     for node in filter(_is_literal, sorted(secrets, key=lambda node: node.start)):
         line_ends = re.findall(r"\r\n?|\n", document.text[node.start : node.end])

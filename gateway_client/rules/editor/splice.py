@@ -34,7 +34,7 @@ def splice(document: Document, wanted: Json) -> Document | None:
 
 
 def _comments(document: Document) -> Counter[str]:
-    return Counter(match[0].strip() for match in document.comments(document.root, 0, len(document.text)))
+    return Counter(match[0].strip() for match in document.comments)
 
 
 class _Splicer:
@@ -42,9 +42,11 @@ class _Splicer:
         self._document = document
         self._text = document.text
         self._edits: list[tuple[int, int, str]] = []
-        sections = document.root.entries if document.root and document.root.is_mapping else []
+        sections = document.root.entries if document.root and document.root.kind == "mapping" else []
         steps = (
-            self._indent(value) - self._indent(key) for key, value in sections if value.is_mapping and value.is_block
+            self._indent(value) - self._indent(key)
+            for key, value in sections
+            if value.kind == "mapping" and value.is_block
         )
         self._step = next(steps, 2)
 
@@ -68,16 +70,15 @@ class _Splicer:
         if same(old, new):
             return True
         if node.children and is_nested(new) and type(old) is type(new):
-            if node.is_mapping:
+            if node.kind == "mapping":
                 self._mapping(node, old, new)
                 return True
             if node.is_block or len(old) == len(new):
                 return self._list(node, old, new)
         if node.is_block or node.start == node.end or (is_nested(new) and not flow and not node.children):
             return False
-        anchor = f"&{node.event.anchor} " if node.event.anchor and not isinstance(node.event, yaml.AliasEvent) else ""
-        style = getattr(node.event, "style", "")
-        quote = style if style in ("'", '"') and old != "" else ""
+        anchor = f"&{node.anchor} " if node.anchor and node.kind != "alias" else ""
+        quote = node.style if node.style in ("'", '"') and old != "" else ""
         self._replace(node.start, node.end, anchor + inline(new, flow=flow, quote=quote))
         return True
 
@@ -91,7 +92,7 @@ class _Splicer:
             if name not in new:
                 gone.append(key)
                 if node.is_block:
-                    self._drop_lines(node, key.start, value.end)
+                    self._drop_lines(key.start, value.end)
             elif not self._in_place(value, old[name], new[name], flow=not node.is_block):
                 self._rewrite(node, key, value, new[name])
         added = {
@@ -120,7 +121,7 @@ class _Splicer:
             self._replace(key.end, value.end, f": {inline(new, flow=True)}")
             return
         end, indent = self._document.line_end(value.end), self._indent(parent)
-        comments = self._document.comments(value, key.end, end)
+        comments = self._document.comments_between(key.end, end)
         beside = comments.pop(0)[0] if comments and comments[0].end() <= self._document.line_end(key.end) else ""
         lines = [f":{beside}" if is_nested(new) else f": {inline(new)}{beside}", *self._alone(comments, indent)]
         if is_nested(new):
@@ -161,15 +162,15 @@ class _Splicer:
                 else self._text[slice(*spans.pop(index))]
             )
         for span in spans.values():
-            text += self._lines(self._alone(self._document.comments(node, *span), indent))
+            text += self._lines(self._alone(self._document.comments_between(*span), indent))
         self._replace(start, ends[-1], text)
         return True
 
-    def _drop_lines(self, parent: Node, start: int, end: int) -> None:
+    def _drop_lines(self, start: int, end: int) -> None:
         """Remove an entry from a block mapping. Its comments stay."""
         line, end = self._document.line_start(start), self._document.line_end(end)
         lead = self._text[line:start].rstrip()  # the dash of a list item
-        comments = self._alone(self._document.comments(parent, start, end), start - line)
+        comments = self._alone(self._document.comments_between(start, end), start - line)
         self._replace(line, end, self._lines([lead, *comments] if lead else comments))
 
     def _alone(self, comments: list[re.Match[str]], indent: int) -> list[str]:

@@ -61,12 +61,14 @@ def bound_by_permissions(home):
 
 
 def writer(home, code):
-    """Another process, in which `file` is the same config file."""
+    """Another process, in which `file` is the same config file. With -B, a size limit cannot cut bytecode short."""
     prelude = (
         "import sys, pathlib; from gateway_client.home import config, paths\n"
         "file = config.ConfigFile(paths.Home(*map(pathlib.Path, sys.argv[1:])), {})\n"
     )
-    return subprocess.Popen([sys.executable, "-c", prelude + code, *home], cwd=ROOT, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-B", "-c", prelude + code, *home], cwd=ROOT, stderr=subprocess.PIPE, text=True
+    )
 
 
 def test_a_save_keeps_the_link_and_the_mode(home, file):

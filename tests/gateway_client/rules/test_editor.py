@@ -103,6 +103,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9
 FAULTS = {
     "unclosed list": ("a: 1\ntoolsets: [web\napi_key: hunter2hunter2\n", r"line 3: .*from line 2"),
     "tab indent": ("a:\n\tb: 1\n", "line 2: a tab"),
+    "pasted fence": ("```yaml\na: 1\n```\n", "line 1: a Markdown fence"),
+    "no-break space": ("a:\n  b:\xa01\n  c: 2\n", "line 2: a no-break space"),
     "duplicate key": ("a: 1\nb: 2\na: 3\n", "line 3: `a` is already set in line 1"),
     "control character": ("é: 1\nb: \x1b\n", "line 2: .*control"),
     "two documents": ("a: 1\n---\nb: 2\n", "line 2"),

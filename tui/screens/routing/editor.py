@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gateway_client.errors import DialError
 from gateway_client.home.abilities import remembered_abilities
 from gateway_client.routing import Routing
+from gateway_client.rules.changes import check_fresh
 from gateway_client.rules.choice import Choice
 from gateway_client.rules.lanes import Live
-from gateway_client.rules.tree import Changes
+from gateway_client.rules.tree import Changes, Json
 from gateway_client.wire.rest import CommentsAtRiskError, RemoteSettings
 from tui.commands.table import bindings
 from tui.screens.dialogs import Question, diff_lines
@@ -72,14 +74,15 @@ class Editor:
 
     def save(self, changes: Changes, done: str | Callable[[], str] = "", follow: Choice = _NO_CHOICE) -> None:
         """`done` is told afterwards. `follow` is a switch that the open conversation then makes too."""
-        self.start(self._save(changes, done, follow))
+        self.start(self._save(changes, self.workspace.config, done, follow))
 
-    async def ask(self, title: str, changes: Changes, follow: Choice = _NO_CHOICE) -> None:
+    async def ask(self, title: str, changes: Changes, done: str, follow: Choice = _NO_CHOICE) -> None:
         """Show the diff, and save if the user agrees."""
+        save = partial(self._save, changes, self.workspace.config, done, follow)
         if diff := await self.workspace.settings.preview(changes):
-            await self.confirm(title, diff_lines(diff), "Save", lambda: self.save(changes, follow=follow))
+            await self.confirm(title, diff_lines(diff), "Save", lambda: self.start(save()))
         else:
-            self.save({}, follow=follow)
+            await save()
 
     async def confirm(
         self, title: str, body: Sequence[Line], verb: str, then: Callable[[], object], *, risky: bool = False
@@ -95,8 +98,9 @@ class Editor:
             switch = session.pick(follow) if follow != _NO_CHOICE else session.follow_config()
             switch.add_done_callback(lambda _: self.workspace.changed())
 
-    async def _save(self, changes: Changes, done: str | Callable[[], str], follow: Choice) -> None:
-        settings, before = self.workspace.settings, self.workspace.config
+    async def _save(self, changes: Changes, seen: Json, done: str | Callable[[], str], follow: Choice) -> None:
+        settings, before = self.workspace.settings, await self.workspace.reload()
+        check_fresh(changes, seen, before)
         try:
             await settings.write(changes)
         except CommentsAtRiskError as risk:
@@ -109,7 +113,7 @@ class Editor:
             return await self.confirm("Comments would be lost", [str(risk)], "Save anyway", insist, risky=True)
         await self.changed(follow)
         # One key in the place of another leaves the masked settings as they were.
-        if self.workspace.config is before and not any(path[-1] == "api_key" for path in changes):
+        if self.workspace.config == before and not any(path[-1] == "api_key" for path in changes):
             return self.tell(Span("Nothing to change.", "muted"))
         return self.tell(Span(f"Saved. {done if isinstance(done, str) else done()}".strip(), "good"))
 

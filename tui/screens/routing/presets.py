@@ -28,7 +28,7 @@ _COLUMNS = (Column(shrinks=False), Column(searched=False))
 async def apply_preset(app: DialApp, name: str) -> None:
     """Show what the preset would change, and save that on Enter. Without a name, list the presets."""
     editor = Editor(app)
-    if name.strip():
+    if name := name.strip():
         _apply(editor, name)
     else:
         await app.open(PresetsScreen(editor))
@@ -95,7 +95,7 @@ def _apply(editor: Editor, name: str) -> None:
         await editor.load()
         routing, main = editor.routing, written_route(dig(preset, "main", "route"))
         changes = preset_changes(routing.config, routing.abilities, routing.lanes, preset)
-        await editor.ask(f"Apply the preset {name.strip()}", changes, Choice(*main, DEFAULT))
+        await editor.ask(f"Apply the preset {name}", changes, f"The preset {name} is in force.", Choice(*main, DEFAULT))
 
     editor.start(show())
 

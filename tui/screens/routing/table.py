@@ -32,6 +32,8 @@ from widgets.spans import Line, Span
 if TYPE_CHECKING:
     from tui.app import DialApp
 
+_LOOK_AGAIN_SECONDS = 2
+
 
 async def open_routing(app: DialApp, task: str | None = None) -> None:
     """Open the table, with the cursor on the lane named `task`."""
@@ -47,6 +49,8 @@ class RoutingScreen(EditorScreen[Item]):
 
     def on_mount(self) -> None:
         self.editor.start(self.editor.load(), in_order=False)
+        if self.editor.workspace.hermes:
+            self.set_interval(_LOOK_AGAIN_SECONDS, self._look_again)
 
     def sections(self) -> list[Section[Any]]:
         workspace = self.editor.workspace
@@ -64,7 +68,7 @@ class RoutingScreen(EditorScreen[Item]):
     def page(self) -> Page:
         workspace, settings = self.editor.workspace, self.editor.workspace.settings
         if error := workspace.config_error:
-            empty = (Span(f"{error}\n\n", "bad"), "Correct the file, then open this screen again.")
+            empty = (Span(f"{error}\n\n", "bad"), "Correct the file; nothing is saved until it can be read.")
             return Page("Routing", self.listing, prompt=None, empty=empty, hints=[("Esc", "close")])
         aside: str | Span = f"on {workspace.remote.url}" if workspace.remote else ""
         if not self.routing.abilities.known:
@@ -159,7 +163,8 @@ class RoutingScreen(EditorScreen[Item]):
         await self.app.open(PresetsScreen(self.editor))
 
     def action_reset(self) -> None:
-        self.editor.start(self.editor.ask("Reset all to auto", reset_changes(self.routing.config, self.routing.lanes)))
+        changes = reset_changes(self.routing.config, self.routing.lanes)
+        self.editor.start(self.editor.ask("Reset all to auto", changes, "Every task follows the main model."))
 
     def action_undo(self) -> None:
         if not isinstance(settings := self.editor.workspace.settings, LocalSettings):
@@ -213,6 +218,18 @@ class RoutingScreen(EditorScreen[Item]):
             body: list[Line] = [Span(outcome.summary, "good" if outcome.ok else "bad"), outcome.error, outcome.note]
             save = partial(self._save_lane, lane, changes)
             await self.editor.confirm(f"Test of {lane.title}", body, "Save", save, risky=not outcome.ok)
+
+    def _look_again(self) -> None:
+        """Keep up with a file that is being edited elsewhere."""
+
+        async def look() -> None:
+            workspace = self.editor.workspace
+            was = str(workspace.config_error)
+            await workspace.reload()
+            if str(workspace.config_error) != was:
+                await self.editor.load()
+
+        self.editor.start(look(), in_order=False)
 
     def _go_to_wanted(self) -> None:
         """A plugin's task appears only once Hermes has answered, so the wish is kept until it can be met."""
