@@ -7,11 +7,15 @@ import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from gateway_client.demo.sandbox import open_sandbox
-from tests.support import GENERATIONS, hermes_in
+from tests.support import GENERATIONS, ROOT, hermes_in
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.option.snapshot_dirname = str(ROOT / "screenshots")
 
 
 def pytest_addoption(parser):

@@ -34,7 +34,7 @@ class Talk:
 
     @property
     def status(self):
-        return " │ ".join(" · ".join(filter(None, (pill.text, pill.note))) for pill in pills(self.session, ""))
+        return " │ ".join(" · ".join(filter(None, (pill.text, pill.note))) for pill in pills(self.session, False))
 
     def pick(self, *choice, **fields):
         return self.session.pick(Choice(*choice, **fields))

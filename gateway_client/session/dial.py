@@ -41,9 +41,8 @@ class Dial:
         emit: Listener,
     ) -> None:
         self._home, self._settings, self.launch, self._questions, self._emit = home, settings, launch, questions, emit
-        self._own_catalogue: Catalogue
-        self.catalogue = catalogue or (lambda: self._own_catalogue)
-        self._shares_catalogue = catalogue is not None
+        self._loaded: Catalogue | None = None  # our own, if the caller has none
+        self._shared = catalogue
         self.switcher = Switcher(self.catalogue, questions, emit)
         self.plan = Plan(Setup(Route("", "")))
         self.route, self.effort, self.fast = Route("", ""), Effort(None, "provider"), False
@@ -55,6 +54,13 @@ class Dial:
     @property
     def config(self) -> Json:
         return self.switcher.config
+
+    def catalogue(self) -> Catalogue:
+        if self._shared:
+            return self._shared()
+        if self._loaded is None or self._loaded.config != self.config:
+            self._loaded = Catalogue.load(self._home, self.config)
+        return self._loaded
 
     def facts(self, route: Route) -> Facts:
         return self.catalogue().facts(route)
@@ -68,8 +74,6 @@ class Dial:
         """If the file has broken meanwhile, Hermes keeps its last good settings, and so do we."""
         with contextlib.suppress(ConfigError):
             self.switcher.config = await self._settings.read()
-        if not self._shares_catalogue:
-            self._own_catalogue = await asyncio.to_thread(Catalogue.load, self._home, self.config)
 
     def defaults(self) -> Plan:
         setup = Setup(default_route(self.config))

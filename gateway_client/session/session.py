@@ -231,8 +231,8 @@ class Session:
 
     async def _start_gateway(self) -> None:
         self.gateway = Gateway(self._connect(), lambda frame: self.live.take(frame) if self.live else None)
-        await self.dial.read_config()
         live = Live(await shake_hands(self.gateway), self.cwd, self._take)
+        await self.dial.read_config()
         live.key = self.live.key if self.live else ""
         self.live = self.dial.switcher.live = live
         self.dial.modern = live.dialect.modern

@@ -35,10 +35,11 @@ class Chat:
         self.transcript, self.composer = screen.transcript, screen.composer
         self.attachments: list[Path] = list(launch.attachments)
         self.previous: Choice | None = None  # where F2 goes
-        self.lane_fault = ""  # a background task that has failed since the doctor was last opened
+        self.lane_fault = False  # a background task has failed since the doctor was last opened
         self.quit_asked = 0.0
         self.completion, self._asker = Completion(self), Asker(self)
         self._returned: list[str] = []
+        self._reached = asyncio.Event()
         self._showing = self._told_no_agent = False
         self._clock = screen.set_interval(1, self.show_status, pause=True)
         self.session: Session = self.workspace.open_session(launch, self._take)
@@ -90,6 +91,8 @@ class Chat:
         self._showing, session = False, self.session
         if not self.screen.is_running:
             return
+        if session.live:
+            self._reached.set()
         self.screen.status.show(list(pills(session, self.lane_fault)))
         notes = [*map(wording.waiting_line, session.waiting), *(f"attached: {path.name}" for path in self.attachments)]
         self.composer.set_notes([*self._asker.notes, *notes])
@@ -137,7 +140,8 @@ class Chat:
         """Everything that can wait until the user is able to type."""
         for module in _WARMED:
             await asyncio.to_thread(importlib.import_module, module)
-        if not self.workspace.hermes:
+        if self.workspace.remote:
+            await self._reached.wait()  # the session says why, if it cannot be
             await self.workspace.reload()
         await self.workspace.models.refresh()
         if self.workspace.hermes:
@@ -146,8 +150,8 @@ class Chat:
             log = LogWatch(self.workspace.home)
             while True:
                 await asyncio.sleep(_LOG_SECONDS)
-                for outcome in log.poll():
-                    self.lane_fault = outcome.task
+                if log.poll():
+                    self.lane_fault = True
                     self.show_status()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 from gateway_client.errors import UsageError
@@ -33,14 +34,14 @@ def forward(chat: Chat, name: str, argument: str, aliases: int) -> None:
     line = f"/{name} {argument}".strip()
 
     async def run() -> None:
-        id_ = f"command {len(chat.transcript.entries)}"
-        chat.transcript.add(Tool(id_, line))
-        result = Tool(id_, line, state="failed")
+        id_ = f"command {time.monotonic()}"
+        running, result = Tool(id_, line), Tool(id_, line, state="failed")
+        running.unfolded = True
+        chat.transcript.add(running)
         try:
             kind, text, notice = await commands.slash(chat.session, name, argument)
             result = Tool(id_, line, state="done", result=text if kind == "show" else "")
         finally:
-            result.unfolded = True
             chat.transcript.add(result)
         if notice:
             chat.say(notice)

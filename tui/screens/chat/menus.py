@@ -28,7 +28,7 @@ async def preset(chat: Chat, name: str) -> None:
 async def doctor(chat: Chat, _: str) -> None:
     from tui.screens.doctor import open_doctor
 
-    chat.lane_fault = ""
+    chat.lane_fault = False
     chat.show_status()
     await open_doctor(chat.app)
 

@@ -22,7 +22,7 @@ _PHASE_TONES: dict[str, Tone] = {
 _CROWDED = 0.85
 
 
-def pills(session: Session, lane_fault: str) -> Iterator[Pill]:
+def pills(session: Session, lane_fault: bool) -> Iterator[Pill]:
     dial, turns, info = session.dial, session.turns, session.live.info if session.live else {}
     route, level = dial.fallback or (dial.route, dial.effort.level)
     facts = dial.facts(route)
@@ -45,7 +45,7 @@ def pills(session: Session, lane_fault: str) -> Iterator[Pill]:
         yield Pill(f"{share:.0%} of {tokens(size)}", "warning" if share > _CROWDED else "quiet", optional=True)
     yield _phase(session)
     if lane_fault:
-        yield Pill(f"! {lane_fault}", "warning", "/doctor", "screen.run('menus.doctor')", optional=True, right=True)
+        yield Pill("! doctor", "warning", action="screen.run('menus.doctor')", right=True)
     elif turns.activity:
         yield Pill(turns.activity, "quiet", optional=True, right=True)
 

@@ -156,11 +156,13 @@ def _path(chat: Chat, text: str) -> Path:
 async def _shell(chat: Chat, command: str) -> None:
     started = time.monotonic()
     id_ = f"shell {started}"
-    chat.transcript.add(Tool(id_, "!", command))
+    running = Tool(id_, "!", command)
+    running.unfolded = True
+    chat.transcript.add(running)
     try:
         status, output = await commands.shell(chat.session, command)
     except DialError as error:
         status, output = 1, str(error)
-    result = Tool(id_, "!", command, "failed" if status else "done", time.monotonic() - started, result=output)
-    result.unfolded = True
-    chat.transcript.add(result)
+    chat.transcript.add(
+        Tool(id_, "!", command, "failed" if status else "done", time.monotonic() - started, result=output)
+    )
