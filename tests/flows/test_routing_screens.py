@@ -5,9 +5,11 @@ import yaml
 from textual import events
 
 from gateway_client.demo.provider import Reply
+from gateway_client.home.paths import remote_home
 from gateway_client.home.presets import Presets
 from gateway_client.rules.choice import Choice
-from tests.support import hermes_in, until
+from gateway_client.wire.remote import Remote
+from tests.support import TOKEN, hermes_in, serving, until
 from tui.app import DialApp
 from tui.screens.chat.screen import ChatScreen
 from tui.screens.dialogs import Question
@@ -276,6 +278,21 @@ async def test_from_the_chat_a_pin_is_shown_and_cleared_and_a_preset_reaches_the
         (request,) = await until(lambda: sandbox.provider.turns)
     await workspace.close()
     assert (request.provider, request.model, request.effort) == ("borealis", "qwen/qwen3-coder", "high")
+
+
+async def test_a_remote_that_would_erase_comments_asks_first(sandbox):
+    with serving(sandbox, "0.19") as url:
+        workspace = Workspace(remote_home(url), sandbox.cwd, sandbox.env, remote=Remote(url, TOKEN, loopback=True))
+        workspace.call = no_more_providers
+        async with DialApp(workspace, RoutingScreen).run_test(size=(100, 30)) as pilot:
+            user = User(pilot, sandbox)
+            await user.sees("Web extract")
+            await user.keys("vision", "<ctrl+t>", "low", "<enter>")
+            assert "erases every comment" in user.screen
+            assert user.unchanged
+            await user.keys("<up>", "<enter>")
+            assert user.row == "Vision auto → atlas · atlas-large low task"
+            assert user.config["auxiliary"]["vision"] == {"reasoning_effort": "low"}
 
 
 async def test_the_model_command_saves_the_default_and_ends(start, picture):

@@ -1,7 +1,6 @@
 """Routing through the REST API of each real `hermes serve`."""
 
 import re
-import subprocess
 
 import pytest
 import yaml
@@ -12,23 +11,15 @@ from gateway_client.routing import Routing
 from gateway_client.rules.choice import Route
 from gateway_client.rules.pins import AUTO
 from gateway_client.wire.rest import CommentsAtRiskError, RemoteSettings
-from tests.support import environment, hermes_bin
+from tests.support import TOKEN, serving
 
-TOKEN = "token-for-this-test"
 SMALL = Route("cirrus", "qwen3:8b")
 
 
 @pytest.fixture(scope="module")
 def server(generation):
-    with open_sandbox() as sandbox:
-        env = environment(sandbox, generation) | {"HERMES_DASHBOARD_SESSION_TOKEN": TOKEN}
-        command = [hermes_bin(generation) / "hermes", "serve", "--port", "0"]
-        with subprocess.Popen(command, env=env, cwd=sandbox.cwd, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                port = next(match[1] for line in process.stdout if (match := re.search(r"READY port=(\d+)", line)))
-                yield sandbox, f"http://127.0.0.1:{port}", sandbox.home.config.read_text()
-            finally:
-                process.kill()
+    with open_sandbox() as sandbox, serving(sandbox, generation) as url:
+        yield sandbox, url, sandbox.home.config.read_text()
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 import yaml
 
-from tests.support import DIAL, environment
+from tests.support import DIAL, ROOT, environment
 
 
 @pytest.fixture
@@ -62,6 +63,12 @@ def test_config_get_gives_defaults_and_hides_keys(dial):
     assert yaml.safe_load(dial("config get providers.atlas"))["api_key"] == "•••"
     assert dial("config get model.default") == "atlas-large\n"
     assert "is not set" in dial("config get no.such.key", status=1)
+
+
+def test_the_manuals_example_runs(sandbox):
+    code = (ROOT / "docs" / "routing.md").read_text().partition("```python")[2].partition("```")[0]
+    run = subprocess.run([sys.executable, "-c", code], env=environment(sandbox, "0.19"), capture_output=True, text=True)
+    assert run.stdout.endswith("Compression: cirrus · qwen3:8b (pinned), effort minimal · task\n"), run.stderr
 
 
 def test_presets_and_reset(dial, sandbox):
