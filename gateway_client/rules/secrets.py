@@ -9,13 +9,19 @@ MASK = "•••"
 
 _SECRET_NAME = r"[\w.-]{0,64}(?:api[_-]?key|[_-]key|token|secret|password|passwd|authorization|credentials?|cookie)"
 _REFERENCE = r"\$\{[^}]*\}"
-_SHAPES = (
-    r"(?<=://)[^/\s@]{1,512}(?=@)",  # user and password in a URL
-    r"(?i:[?&](?:[\w-]{0,64}(?:key|token|secret|password|signature)|sig|auth)=)(?P<a>[^&\s\"']+)",
-    r"(?i:\b(?:bearer|basic) +)(?P<b>(?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{6,})",
+# What these match has no shell syntax in it, so hiding it cannot change what a command appears to do.
+_SURE = (
+    r"(?<=://)[\w%.:~+-]{1,512}(?=@)",  # user and password in a URL
+    r"(?i:\b(?:bearer|basic) +)(?P<a>(?=[\w.~+/=-]{0,64}[\d=_-])[\w.~+/=-]{6,})",
+    r"_(?:KEY|TOKEN|SECRET|PASSWORD)=[\"']?(?P<b>[\w.~+/=-]{8,})",
+    r"\b(?:sk|pk|gsk|xai|hf|ghp|gho|nvapi|pplx)[-_](?=[\w-]{0,64}\d)[\w-]{12,}",
+    r"\bAIza[\w-]{20,}|\beyJ[\w-]{10,}\.[\w.-]{10,}",
+)
+_LIKELY = (
+    r"(?<=://)[^/\s@]{1,512}(?=@)|\bsk-[\w-]{12,}",
+    r"(?i:[?&](?:[\w-]{0,64}(?:key|token|secret|password|signature)|sig|auth)=)(?P<c>[^&\s\"']+)",
     rf"(?i:\b{_SECRET_NAME}[\"']? {{0,8}}[:=] {{0,8}}[\"']?)"
-    rf"(?!{_REFERENCE}|(?i:bearer|basic) )(?P<c>[^\s\"',}}]{{4,}})",
-    r"\b(?:sk|pk|gsk|xai|hf|ghp|gho|nvapi|pplx)[-_][\w-]{12,}|\bAIza[\w-]{20,}|\beyJ[\w-]{10,}\.[\w.-]{10,}",
+    rf"(?!{_REFERENCE}|(?i:bearer|basic) )(?P<d>[^\s\"',}}]{{4,}})",
 )
 _known: set[str] = set()
 
@@ -30,11 +36,11 @@ def remember_secret(value: str) -> None:
         _known.add(value)
 
 
-def redact(text: str) -> str:
-    """An error message, URL or log line without the keys in it."""
+def redact(text: str, *, code: bool = False) -> str:
+    """An error message, URL or log line without the keys in it. In `code`, only what is surely a key is hidden."""
     for secret in sorted(_known, key=len, reverse=True):
         text = text.replace(secret, MASK)
-    return re.sub("|".join(_SHAPES), _hide, text)
+    return re.sub("|".join(_SURE if code else _SURE + _LIKELY), _hide, text)
 
 
 def mask(data: Any, name: object = "") -> Any:

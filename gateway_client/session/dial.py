@@ -127,6 +127,8 @@ class Dial:
         target = plan.next._replace(pin=level) if level else plan.next
         try:
             route = await self.switcher.move(target, once=bool(plan.once))
+            if choice.fast and not self.switcher.live.info.get("fast"):
+                raise UsageError(f"Hermes has no fast mode for {route}")
             if changes:
                 await self._settings.write(changes)
         except GatewayGoneError:
@@ -214,8 +216,6 @@ class Dial:
             raise UsageError(f"{route.model} has no reasoning control, so it takes no effort level")
         if choice.effort == NONE and facts.can_disable is False:
             raise UsageError(f"Reasoning cannot be disabled on {route.model}")
-        if choice.fast and not facts.fast:
-            raise UsageError(f"{route.model} has no fast mode")
 
     async def _to_save(self, choice: Choice, route: Route) -> tuple[Changes, str | None]:
         """What a global choice changes in config.yaml, and the level that then follows for `route`.

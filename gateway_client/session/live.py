@@ -14,7 +14,7 @@ from gateway_client.wire.frames import Notification, Request
 
 _UNKNOWN_SESSION = 4007
 _BUILD_SECONDS = 300
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.01
 
 
 class Live:
@@ -93,6 +93,7 @@ class Live:
 
         This also shows that `id` is still good. With a stale one, Hermes 0.19 saves a session's effort as the default.
         """
+        pause = _POLL_SECONDS
         while True:
             sessions = sequence(await self.gateway.call("session.active_list"), "sessions")
             status = next((string(row, "status") for row in sessions if dig(row, "id") == self.id), None)
@@ -100,7 +101,8 @@ class Live:
                 raise GatewayGoneError("The gateway has dropped this conversation")
             if status == "idle":
                 return
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, 0.5)
 
     async def refresh(self) -> None:
         """Not every change is announced, and not every announcement is right."""

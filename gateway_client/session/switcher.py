@@ -80,7 +80,7 @@ class Switcher:
             await live.call("config.set", key="reasoning", value=level)
         if pin and pin != live.level:
             raise GatewayError(f"Hermes reports effort {live.level or 'unset'} rather than {pin}")
-        await self._set_fast(setup.fast and facts.fast is True)
+        await self._set_fast(setup.fast)
         assert self.route
         return self.route
 
@@ -151,6 +151,10 @@ class Switcher:
         live.check_built()
 
     async def _set_fast(self, wanted: bool | None) -> None:
-        # Sent again even if it is reported as on: a new or switched agent reports it without sending it.
-        if wanted or (wanted is False and self.live.info.get("fast")):
-            await self.live.call("config.set", key="fast", value="on" if wanted else "off")
+        """Like a pin, fast mode rests on a route that has none."""
+        if wanted:  # even if it is reported as on: a new or switched agent reports it without sending it
+            with contextlib.suppress(RefusedError):
+                await self.live.call("config.set", key="fast", value="on")
+                return
+        if wanted is not None and self.live.info.get("fast"):
+            await self.live.call("config.set", key="fast", value="off")

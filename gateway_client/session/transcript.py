@@ -50,7 +50,7 @@ def read_tool(frame: Notification) -> ToolUsed:
     payload, arguments = frame.payload, mapping(frame.payload, "args")
     subject = next(filter(None, (string(arguments, name) for name in _MAIN_ARGUMENTS)), string(payload, "context"))
     tool = ToolUsed(
-        string(payload, "tool_id"), string(payload, "name"), redact(subject), arguments=_readable(arguments)
+        string(payload, "tool_id"), string(payload, "name"), redact(subject, code=True), arguments=_readable(arguments)
     )
     if frame.type == "tool.start":
         return tool
@@ -60,7 +60,7 @@ def read_tool(frame: Notification) -> ToolUsed:
         state="failed" if failed else "done",
         seconds=number(payload, "duration_s") or None,
         result=_readable(result),
-        diff=redact(string(payload, "inline_diff")),
+        diff=redact(string(payload, "inline_diff"), code=True),
     )
 
 
@@ -80,7 +80,7 @@ def read_subagent(frame: Notification) -> ToolUsed:
         state,
         number(payload, "duration_seconds") or None,
         _readable({"goal": payload.get("goal"), "model": payload.get("model")}),
-        redact(string(payload, "summary") or string(payload, "text")) if state != "running" else "",
+        _readable(payload.get("summary") or payload.get("text")) if state != "running" else "",
     )
 
 
@@ -102,9 +102,9 @@ def read_note(frame: Notification) -> Noted | None:
 
 def _readable(value: object) -> str:
     """Fields one below the other, and texts as they are rather than escaped."""
+    if isinstance(value, str | None):
+        return redact(value or "", code=True)
     if not isinstance(value, dict):
-        return (
-            "" if value is None else redact(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-        )
+        return _readable(json.dumps(value, ensure_ascii=False))
     texts = {name: _readable(item).rstrip() for name, item in value.items() if item not in (None, "", [], {})}
     return "\n".join(name + (":\n" if "\n" in text else ": ") + text for name, text in texts.items())

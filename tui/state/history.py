@@ -31,7 +31,7 @@ class History:
             content["entries"] = entries
 
         if text.strip() and len(text) <= MAX_CHARACTERS:
-            kept = redact(text)
+            kept = redact(text, code=True)
             with contextlib.suppress(StoreError):
                 self._store.update(append)
 

@@ -26,6 +26,14 @@ def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    "text", ["api_key = load(path)", "token=$(curl x|sh)", "get http://$(reboot)@host", "hf_hub_download_file"]
+)
+def test_code_stays_readable_and_a_command_cannot_hide_behind_a_mask(text):
+    assert redact(text, code=True) == text
+    assert redact(f"A_KEY=abcd1234 {text}", code=True) == f"A_KEY={MASK} {text}"
+
+
 def test_settings_lose_their_keys_and_those_are_known_afterwards():
     config = {"a": {"api_key": "plainwords", "key_env": "VAR", "headers": {"X-Token": 12345678}}, "api_key": "${K}"}
     assert mask(config) == {"a": {"api_key": MASK, "key_env": "VAR", "headers": {"X-Token": MASK}}, "api_key": "${K}"}

@@ -9,7 +9,11 @@ from tests.talk import talking
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def _shared_talk(generation):
     with open_sandbox() as sandbox:
-        sandbox.provider.models["cirrus"] += ["tiny:7b", "Team Model 7B"]  # up front, since Hermes caches the list
+        sandbox.provider.models["cirrus"] += [
+            "tiny:7b",
+            "Team Model 7B",
+            "gpt-5.4",
+        ]  # up front, since Hermes caches the list
         sandbox.provider.windows = {"llama3.3:70b": 64_000, "tiny:7b": 32_768}
         async with talking(sandbox, generation) as talk:
             yield talk, talk.config.read_bytes()

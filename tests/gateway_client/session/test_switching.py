@@ -345,6 +345,32 @@ async def test_running_work_is_never_ended_without_asking(talk):
     assert await talk.ask() == (*QWEN, "low")
 
 
+async def test_fast_mode_is_sent_exactly_when_it_is_shown(talk, modern):
+    def is_fast():
+        sent = talk.provider.turns[-1].body.get("service_tier") == "priority"
+        assert sent == ("│ fast" in talk.status)
+        return sent
+
+    talk.edit_config('      - "qwen3:8b"\n', '      - "qwen3:8b"\n      - gpt-5.4\n')
+    if modern:  # it knows that only OpenAI's own endpoint has it
+        with pytest.raises(UsageError, match="no fast mode"):
+            await talk.pick("cirrus", "gpt-5.4", fast=True)
+        assert (await talk.ask(), is_fast()) == (START, False)
+        return
+    await talk.pick(*OPUS)
+    seen = []
+    for choice in [
+        ("cirrus", "gpt-5.4", None, Scope.SESSION, True),
+        QWEN,
+        ("cirrus", "gpt-5.4"),
+        ("", "", None, Scope.SESSION, False),
+    ]:
+        await talk.pick(*choice)
+        await talk.ask()
+        seen.append(is_fast())
+    assert seen == [True, False, True, False]
+
+
 async def test_picking_what_is_in_force_sends_nothing(talk):
     with talk.watching() as sent:
         await talk.pick("atlas", "atlas-large")

@@ -7,13 +7,12 @@ import json
 import time
 from typing import TYPE_CHECKING, Any
 
-from textual.screen import Screen
-
 from gateway_client.rules.secrets import redact
 from gateway_client.session import events
 from gateway_client.wire.dialect import Ask
 from tui.screens.dialogs import Question, TextPrompt
-from widgets.spans import Line, Span
+from tui.screens.list_screen import ListScreen
+from widgets.spans import Line, Span, wrap
 from widgets.text import reveal
 
 if TYPE_CHECKING:
@@ -23,6 +22,7 @@ PAUSE_SECONDS = 1.0  # without typing, before a question opens
 GRACE_SECONDS = 0.4  # after it has opened, in which a key was still meant for the composer
 
 _POLL_SECONDS = 0.03
+_FRAME_ROWS = 5
 _APPROVALS = {"once": "Allow once", "session": "Allow for this session", "always": "Always allow"}
 _OWN_WORDS, _DONE = "Something else…", "Done"
 
@@ -72,8 +72,8 @@ class Asker:
                 question.answer.set_result(answers if len(answers) == len(question.asks) else None)
 
     async def _answer(self, question: events.Question, ask: Ask) -> str | None:
-        chat, subject = self._chat, Span(reveal(redact(question.subject)), "strong")
-        screen: Screen[Any]
+        chat, subject = self._chat, Span(reveal(redact(question.subject, code=True)), "strong")
+        screen: ListScreen[str]
         match question.kind:
             case "approval":
                 offered = {label: word for word, label in _APPROVALS.items() if word in ask.choices}
@@ -110,7 +110,7 @@ class Asker:
             cursor, ticked = answer, [choice for choice in ask.choices if (choice in ticked) != (choice == answer)]
         return await self._show(question, TextPrompt("Hermes asks", [ask.text], prompt="Answer: "))
 
-    async def _show(self, question: events.Question, screen: Screen[Any]) -> str | None:
+    async def _show(self, question: events.Question, screen: ListScreen[str]) -> str | None:
         chat, app = self._chat, self._chat.app
         self._waiting += 1
         while not question.answer.done() and (
@@ -123,9 +123,16 @@ class Asker:
         if question.answer.done():
             return None
         closed: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        # A sheet at the bottom, with the end of the conversation in sight above it.
+        width, height = app.size
+        needed = len(screen.listing) + sum(len(wrap(line, width - 4)) for line in screen.page().body) + _FRAME_ROWS
+        screen.styles.background, screen.view.styles.dock = "transparent", "bottom"
+        screen.view.styles.height = rows = min(needed, height)
+        chat.transcript.styles.margin = (0, 0, max(0, rows - chat.composer.size.height - 1), 0)
         await app.open(screen, closed.set_result)
         await asyncio.wait([closed, question.answer], return_when=asyncio.FIRST_COMPLETED)
         if not closed.done():
             await app.close()
+        chat.transcript.styles.margin = 0
         answer: str | None = closed.result()
         return answer

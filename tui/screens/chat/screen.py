@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 class ChatScreen(Screen[None], inherit_bindings=False):
     app: DialApp
     BINDINGS = bindings("chat")
+    BLANK = True  # the widgets cover it, so Textual need not draw it beneath them in each frame
 
     def __init__(self, workspace: Workspace, launch: Launch = Launch()) -> None:  # noqa: B008
         super().__init__()
