@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
@@ -22,6 +23,7 @@ MAX_BYTES = 4 * 2**20
 UNDO_STEPS = 10
 
 _ATTEMPTS = 20
+_UNMANAGED = ("", "0", "false", "no", "off", "brew", "homebrew")
 _ROUTING_KEYS = ("provider", "model", "default", "reasoning_effort")
 
 
@@ -33,10 +35,9 @@ class Undone(NamedTuple):
 
     @property
     def summary(self) -> str:
-        kept = f" Left {', '.join(map(dotted, self.spared))} alone, since that was changed again." * bool(self.spared)
-        return (
-            "Took back the last change." if self.diff else "Nothing of the last change was left to take back."
-        ) + kept
+        done = "Took back the last change." if self.diff else "Nothing of the last change was left to take back."
+        names = ", ".join(map(dotted, self.spared))
+        return f"{done} Left {names} alone, since that was changed again." if names else done
 
 
 class ConfigFile:
@@ -55,11 +56,8 @@ class ConfigFile:
 
     def read_only(self) -> str:
         """Why nothing can be saved; empty if it can."""
-        managed = self._env.get("HERMES_MANAGED", "").strip().lower()
-        if (
-            managed not in ("", "0", "false", "no", "off", "brew", "homebrew")
-            or (self._home.path / ".managed").exists()
-        ):
+        declared = self._env.get("HERMES_MANAGED", "").strip().lower()
+        if declared not in _UNMANAGED or (self._home.path / ".managed").exists():
             return "this Hermes is managed by a package manager, which owns the file"
         try:
             status = self._home.config.stat()
@@ -128,7 +126,9 @@ class ConfigFile:
             return value
         from dotenv import dotenv_values
 
-        known = {**self._env, **dotenv_values(self._home.dotenv, encoding="utf-8-sig")}
+        known: dict[str, str | None] = {**self._env}
+        with contextlib.suppress(OSError, UnicodeDecodeError):  # the reference is then shown as it is written
+            known |= dotenv_values(self._home.dotenv, encoding="utf-8-sig")
         return re.sub(r"\$\{(?:env:)?([^}]+)\}", lambda match: known.get(match[1]) or match[0], value)
 
     def _changed(self, before: Document, changes: Changes) -> Document:
@@ -183,6 +183,8 @@ class ConfigFile:
             if undoable:
                 self._history.update(lambda log: log.update(steps=[*log.get("steps", []), [old, new]][-UNDO_STEPS:]))
                 recorded = True
+            if not old and target.exists():
+                time.sleep(0.2)  # a program that saves in place empties the file first
             if _read_text(target) == old:
                 draft.replace(target)
                 done = True

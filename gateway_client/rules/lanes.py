@@ -56,6 +56,10 @@ class Lane(NamedTuple):
         return self.source == PINNED
 
     @property
+    def is_aggregator(self) -> bool:
+        return self.kind == "moa" and self.path[-1] == "aggregator"
+
+    @property
     def effort_text(self) -> str:
         return f"{self.effort} · {self.effort_source}" if self.effort else self.effort_source
 

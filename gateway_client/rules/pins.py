@@ -155,7 +155,7 @@ def removal_changes(config: Json, abilities: Abilities, lane: Lane) -> Changes:
     """Take a fallback or a MoA reference out of its list."""
     if lane.kind == "fallback":
         return {lane.path: REMOVE}
-    if lane.kind != "moa" or "reference_models" not in lane.path[3:]:
+    if lane.kind != "moa" or lane.is_aggregator:
         raise UsageError(f"{lane.name} cannot be removed")
     if len(entry_paths(moa_presets(config, abilities), *lane.path[2:4])) < 2:
         raise UsageError("A preset needs one reference: without any, Hermes uses paid models of its own choice")

@@ -5,6 +5,7 @@ import yaml
 from textual import events
 
 from gateway_client.demo.provider import Reply
+from gateway_client.doctor.results import last_outcomes
 from gateway_client.home.paths import remote_home
 from gateway_client.home.presets import Presets
 from gateway_client.rules.choice import Choice
@@ -177,6 +178,18 @@ async def test_fallbacks_move_with_their_keys(start):
         assert user.config["fallback_providers"] == [second, {"provider": "atlas", "model": "atlas-mini"}]
 
 
+async def test_moa_slots_are_edited_added_and_removed(start):
+    async with start() as user:
+        await user.keys("default.aggregator", "<enter>", "qwen3:8b", "<enter>", "high", "<enter>")
+        await user.keys("<ctrl+u>", "add a ref", "<enter>", "qwen3:8b", "<enter>", "low", "<enter>")
+        await user.keys("<ctrl+u>", "reference.1", "<ctrl+d>", "<ctrl+d>", "<ctrl+d>")
+        assert "A preset needs one reference" in user.screen
+        assert user.config["moa"]["presets"]["default"] == {
+            "aggregator": {**SMALL, "reasoning_effort": "high"},
+            "reference_models": [{**SMALL, "reasoning_effort": "low"}],
+        }
+
+
 async def test_overrides_are_added_changed_and_removed(start):
     async with start() as user:
         await user.keys("add an over", "<enter>", "sonnet", "<enter>", "low", "<enter>")
@@ -236,6 +249,10 @@ async def test_a_route_is_tested_before_it_is_saved(start, sandbox):
         assert user.unchanged
         await user.keys("<ctrl+r>")
         await user.sees("✗")
+        await user.app.open(RoutingScreen("mcp"))
+        await user.keys("<ctrl+r>", "<escape>")  # a test outlives its screen
+        await user.app.workers.wait_for_complete()
+        assert "mcp" in last_outcomes(sandbox.home, user.app.screen.routing.lanes)
 
 
 async def test_a_refused_save_shows_the_snippet(start, sandbox, picture):
@@ -251,10 +268,11 @@ async def test_a_refused_save_shows_the_snippet(start, sandbox, picture):
 async def test_a_broken_file_is_named_and_not_taken_for_empty(start, sandbox):
     async with start() as user:
         sandbox.home.config.write_text("model: [oops\n")
-        await user.app.screen.editor.load()
+        await user.sees("line 2")
         await user.keys("<enter>")
-        assert "line 2" in user.screen
         assert "Main model" not in user.screen
+        sandbox.home.config.write_bytes(user.before)
+        await user.sees("Main model")
 
 
 async def test_from_the_chat_a_pin_is_shown_and_cleared_and_a_preset_reaches_the_provider(sandbox, hermes):

@@ -27,19 +27,20 @@ _FOLLOW = Extra("auto (follow the main model)", "auto", "The task runs on whatev
 _UNSET = {
     "task": Extra("Provider default", DEFAULT, "no effort is sent"),
     "delegation": Extra("Inherit from the parent", DEFAULT, "the conversation's effort"),
-    "moa": Extra("Provider default", DEFAULT, "no effort of its own"),
+    "moa": Extra("Provider default", DEFAULT, "no effort is sent"),
+    "aggregator": Extra("Default", DEFAULT, "the model's override, else the global default"),
     "main": Extra("Provider default", DEFAULT, "no global default"),
 }
 
 
 def request_for(editor: Editor, lane: Lane) -> Request:
-    routing = editor.routing
+    routing, unset = editor.routing, _UNSET.get("aggregator" if lane.is_aggregator else lane.kind)
     request = Request(
         lane.title,
         lane.route,
         lambda _: f"{lane.ignored}, which is ignored" if lane.ignored else lane.effort_text,
         scopes=(),
-        effort_rows=[_UNSET[lane.kind]] if lane.kind in _UNSET else [],
+        effort_rows=[unset] if unset else [],
         ask_effort=lane.takes_effort,
         modern=routing.abilities.modern,
     )

@@ -113,10 +113,8 @@ class RoutingScreen(EditorScreen[Item]):
                 raise UsageError("This row has no effort of its own.")
 
     async def action_settings(self) -> None:
-        lane = self.listing.current
-        if not isinstance(lane, Lane) or (
-            self.routing.abilities.known and not lane_fields(lane, self.routing.abilities)
-        ):
+        lane, abilities = self.listing.current, self.routing.abilities
+        if not isinstance(lane, Lane) or (abilities.known and not lane_fields(lane, abilities)):
             raise UsageError("This row has no other settings.")
         await self.app.open(FieldsScreen(self.editor, lane.title, lambda routing: lane_fields(lane, routing.abilities)))
 
@@ -140,11 +138,9 @@ class RoutingScreen(EditorScreen[Item]):
 
     def action_move(self, step: int) -> None:
         lane = self.listing.current
-        if (
-            isinstance(lane, Lane)
-            and lane.kind == "fallback"
-            and (changes := move_changes(self.routing.config, lane, step))
-        ):
+        if not isinstance(lane, Lane) or lane.kind != "fallback":
+            raise UsageError("Only fallbacks have an order.")
+        if changes := move_changes(self.routing.config, lane, step):
             self._wanted = f"fallback.{int(lane.name.rpartition('.')[2]) + step}"
             self.editor.save(changes)
 
@@ -247,7 +243,8 @@ class RoutingScreen(EditorScreen[Item]):
                 keys = {"up": "up", "down": "down", "clear": "remove", "test": "test", "settings": "more"}
             case Lane():
                 keys = {"effort": "effort"} if item.takes_effort else {}
-                keys |= {"settings": "more", "clear": "remove" if item.kind == "moa" else "auto"}
+                keys |= {"settings": "more"} if lane_fields(item, self.routing.abilities) else {}
+                keys |= {} if item.is_aggregator else {"clear": "remove" if item.kind == "moa" else "auto"}
                 keys |= {} if item.name in MOA_BLOCKS else {"test": "test", "try": "try first"}
             case Override() | Declared() | Field():
                 keys = {"clear": "default" if isinstance(item, Field) else "remove"}
