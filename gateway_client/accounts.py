@@ -65,7 +65,6 @@ class Accounts:
         except (OSError, UnicodeDecodeError) as error:
             reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
             raise StoreError(f"Cannot save {path}: {reason}") from error
-        await self._call("reload.env")
 
 
 def sign_in_command(provider: Provider, home: Home) -> str:

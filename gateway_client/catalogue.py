@@ -126,7 +126,9 @@ class Catalogue:
             stale = row is None or row.url.rstrip("/") != defined.url.rstrip("/")
             reported = {} if row is None or stale else row.models
             ids = defined.models | reported | served if endpoint.discovers else defined.models
-            models = {id_: served.get(id_, {}) | reported.get(id_, {}) | defined.models.get(id_, {}) for id_ in ids}
+            models = {id_: served.get(id_, facts) for id_, facts in ids.items()}
+            for source in (reported, defined.models):
+                models |= {id_: models[id_] | facts for id_, facts in source.items() if facts and id_ in models}
             yield defined._replace(models=models)
         for provider in listed.values():
             # What is left of the user's own has since been removed, or is an empty row for a block of settings.

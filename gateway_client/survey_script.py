@@ -61,23 +61,25 @@ async def ask(target: Target) -> Answer:
     return Answer(target.url, {string(e, "id"): from_endpoint(e) for e in entries or () if string(e, "id")})
 
 
-async def renew_models_dev(home: Home, url: str) -> Answer:
+async def renew_models_dev(home: Home, url: str) -> Answer | None:
     digest = ModelsDev(home)
+    before = digest.made
     digest.follow_hermes()
     if url and digest.expired:
         with contextlib.suppress(*_FAILURES):  # being offline is normal
             catalogue = await get_json(Target(url, seconds=20))
             if any(dig(provider, "models") for provider in mapping(catalogue).values()):
                 digest.digest(catalogue, time.time())
-    return Answer("", {})
+    return Answer("", {}) if digest.made != before else None
 
 
 async def main() -> None:
     job = json.load(sys.stdin)
     renewal = renew_models_dev(Home(*map(Path, job["home"])), job["models_dev"])
     tasks = [asyncio.create_task(work) for work in (renewal, *(ask(Target(*target)) for target in job["targets"]))]
-    for answer in asyncio.as_completed(tasks):
-        print(json.dumps(await answer), flush=True)
+    for task in asyncio.as_completed(tasks):
+        if answer := await task:
+            print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -163,7 +163,9 @@ class Driver:
         await self.pilot.pause()
 
     async def shows(self, text):
-        await until(lambda: text in self.text)
+        with contextlib.suppress(AssertionError):
+            await until(lambda: text in self.text)
+        assert text in self.text, self.text
 
 
 @contextlib.asynccontextmanager

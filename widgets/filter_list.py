@@ -8,10 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from textual.geometry import Region
+
 from widgets.listing import Column, Listing, Section
 from widgets.row_view import RowView
-from widgets.rows import Spans, cells, with_look
-from widgets.spans import Line, Span, clipped_at_start, spread, to_spans, width_of, wrap
+from widgets.rows import Spans, cells, split_lines, with_look
+from widgets.spans import Line, Span, clipped_at_start, shared_end, spread, to_spans, width_of, wrap
 from widgets.table import column_widths, lay_out
 
 _ROOMY = 20  # below this height, rules and details give their lines to the rows
@@ -63,8 +65,13 @@ class FilterList(RowView):
         self._laid: dict[tuple[int, bool], Spans] = {}
 
     def show(self, page: Page) -> None:
-        self.page = page
-        self.redraw()
+        """Repaint each row only as far as it changed: a letter typed then sends a third of the bytes."""
+        self.page, before = page, self._drawn
+        if self._area:
+            self._draw()
+            changed = [(y, *pair) for y, pair in enumerate(zip(before, self._drawn, strict=True)) if pair[0] != pair[1]]
+            if changed:
+                self.refresh(*(Region(0, y, max(1, self._width - shared_end(old, new)), 1) for y, old, new in changed))
 
     def line_at(self, y: int) -> int | None:
         """The listing's line that is drawn at height `y`."""
@@ -151,7 +158,7 @@ class FilterList(RowView):
         for offset, line in enumerate(shown):
             key = line, line == listing.cursor
             if key not in self._laid:
-                self._laid[key] = (("│", _FRAME), *self._row(*key))
+                self._laid[key] = (("│", _FRAME), *split_lines(self._row(*key))[0])
             lines.append((*self._laid[key], ("┃", "accent") if offset in thumb else ("│", _FRAME)))
         return (lines + [self._text()] * height)[:height]
 

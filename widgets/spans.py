@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from widgets import rows
@@ -65,6 +66,19 @@ def spread(left: Spans, right: Spans, width: int, fill: rows.Span = (" ", "")) -
         right = clipped(right, room - 2) if room > 8 else ()
         room -= width_of(right)
     return (*left, (fill[0] * room, fill[1]), *right)
+
+
+def shared_end(old: Spans, new: Spans) -> int:
+    """How many cells two rows have in common at their end."""
+    count = 0
+    for (text, look), (other, other_look) in zip(reversed(old), reversed(new), strict=False):
+        if look != other_look:
+            break
+        if text != other:  # letter by letter only where each takes one cell
+            same = takewhile(bool, map(str.__eq__, reversed(text), reversed(other)))
+            return count + (sum(same) if text.isascii() else 0)
+        count += cells(text)
+    return count
 
 
 def _parts(line: Line, tone: Tone) -> list[rows.Span]:

@@ -50,11 +50,11 @@ class ModelsDev:
     @property
     def behind_hermes(self) -> bool:
         """Whether Hermes has a copy that is newer than the digest."""
-        return _modified(self._original) > self._made
+        return _modified(self._original) > self.made
 
     @property
     def expired(self) -> bool:
-        return time.time() - self._made > _FRESH_SECONDS
+        return time.time() - self.made > _FRESH_SECONDS
 
     def follow_hermes(self) -> None:
         """Digest Hermes's copy if it is newer. One that cannot be read is as good as none."""
@@ -79,7 +79,8 @@ class ModelsDev:
         return self._store.read()
 
     @property
-    def _made(self) -> float:
+    def made(self) -> float:
+        """When its source was fetched; 0 if there is no digest."""
         made = self._content.get("made")
         return made if isinstance(made, float | int) else 0
 

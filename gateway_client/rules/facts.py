@@ -89,19 +89,31 @@ def from_models_dev(entry: object) -> Json:
     )
 
 
-def from_gateway(row: Json, model: str) -> Json:
-    """From a provider's row in `model.options`. There, `reasoning: true` also stands for unknown."""
-    abilities, pricing = mapping(row, "capabilities", model), mapping(row, "pricing", model)
-    known = _known(
-        reasoning=False if abilities.get("reasoning") is False else None,
-        can_disable=_flag(abilities.get("can_disable_reasoning")),
-        fast=abilities.get("fast") is True or None,
-        locked=(model in sequence(row, "unavailable_models") and not row.get("free_tier_pending")) or None,
-    )
-    if pricing.get("free") is True:
-        return known | {"input_price": 0, "output_price": 0}
-    prices = {f"{kind}_price": _price(pricing.get(kind)) for kind in ("input", "output", "cache") if pricing}
-    return known | _known(**prices)
+def from_gateway(row: Json) -> dict[str, Json]:
+    """For each model in a provider's row of `model.options`. There, `reasoning: true` also stands for unknown."""
+    capabilities, pricing = mapping(row, "capabilities"), mapping(row, "pricing")
+    locked = () if row.get("free_tier_pending") else sequence(row, "unavailable_models")
+
+    def known(model: str) -> Json:
+        abilities, prices = mapping(capabilities, model), mapping(pricing, model)
+        free = prices.get("free") is True
+        return _known(
+            reasoning=False if abilities.get("reasoning") is False else None,
+            can_disable=_flag(abilities.get("can_disable_reasoning")),
+            fast=abilities.get("fast") is True or None,
+            locked=model in locked or None,
+            input_price=0 if free else _price(prices.get("input")),
+            output_price=0 if free else _price(prices.get("output")),
+            cache_price=_price(prices.get("cache")),
+        )
+
+    # Most of a long list says nothing. Seeing that at a glance makes reading it ten times quicker.
+    silent = {"fast": False, "reasoning": True}
+    return {
+        model: known(model) if locked or model in pricing or capabilities.get(model, silent) != silent else {}
+        for model in sequence(row, "models")
+        if model and isinstance(model, str)
+    }
 
 
 def from_endpoint(entry: object) -> Json:
@@ -112,6 +124,8 @@ def from_endpoint(entry: object) -> Json:
 
 def from_override(entry: object) -> Json:
     """From an entry of `model_overrides`."""
+    if not entry:
+        return {}
     return _known(
         context=_count(dig(entry, "context_window")),
         reasoning=_flag(dig(entry, "supports_reasoning")),

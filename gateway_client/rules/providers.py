@@ -73,18 +73,19 @@ def read_options(reply: object) -> list[Provider]:
     providers = []
     for row in sequence(reply, "providers"):
         if slug := string(row, "slug"):
-            ids = (model for model in sequence(row, "models") if model and isinstance(model, str))
             provider = Provider(
                 slug,
                 string(row, "name") or slug,
-                {model: from_gateway(row, model) for model in ids},
+                from_gateway(row),
                 connected=dig(row, "authenticated") is not False,
                 endpoint=dig(row, "is_user_defined") is True,
                 url=redact(string(row, "api_url")),
                 auth=string(row, "auth_type"),
-                key_env=string(row, "key_env") or (OPENROUTER_KEY if slug == "openrouter" else ""),
+                key_env=string(row, "key_env"),
                 note=redact(string(row, "warning")),
             )
+            if slug == "openrouter":  # Hermes keeps it outside its registry, so the row may lack these
+                provider = provider._replace(name="OpenRouter", key_env=OPENROUTER_KEY)
             providers.append(provider)
     return providers
 
@@ -104,7 +105,7 @@ def parse_url(text: str) -> str:
         text = ("http://" if is_loopback(text) else "https://") + text
     try:
         url = urlsplit(text)
-        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0 and len(text.split()) == 1
+        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0 and " " not in text
     except ValueError:
         sound = False
     if not sound or not text.isprintable():

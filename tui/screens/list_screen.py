@@ -100,9 +100,10 @@ class ListScreen(Screen[Any], Generic[T]):
         self.redraw()
 
     async def on_click(self, event: events.Click) -> None:
-        line = self.view.line_at(event.screen_y)
+        x, y = event.screen_offset - self.view.region.offset
+        line = self.view.line_at(y)
         if line is None:
-            self.click_text(self.view.text_at(event.screen_x, event.screen_y))
+            self.click_text(self.view.text_at(x, y))
         elif event.chain == 1:  # the second half of a double click would land on whatever the first one opened
             self.listing.jump(line)
             self.redraw()

@@ -17,7 +17,7 @@ from tui.commands.table import bindings, key_label
 from tui.screens.list_screen import ListScreen
 from tui.state.picker import ADD_ENDPOINT, FAST, Item, Pick, Picker, Request, Step
 from tui.state.saved import Favourite
-from tui.state.shelf import shelf
+from tui.state.shelf import Shelf
 from widgets.filter_list import Page
 from widgets.spans import Line, Span
 
@@ -53,18 +53,21 @@ async def open_effort(app: DialApp, then: Callable[[Pick], object], request: Req
 
 class PickerScreen(ListScreen[Item]):
     BINDINGS = bindings("picker")
+    BLANK = True  # the list covers it, so there is no background to paint
 
     def __init__(self, picker: Picker) -> None:
         super().__init__(picker.listing)
         self.picker = picker
-        self._said: Line = ""
-        """The outcome of the last key, shown until the next."""
+        self._said: tuple[object, Line] = (None, "")
+        """An outcome, shown for as long as the user stays at the place where it was said."""
         self._busy = ""
+        self._prepared: Shelf | None = None
         self._loaded = asyncio.Event()
 
     def on_mount(self) -> None:
         self.app.workspace.watchers.append(self._take_news)
         self.call_after_refresh(self._look_around)
+        self.call_after_refresh(self.redraw)
 
     def on_unmount(self) -> None:
         self.app.workspace.watchers.remove(self._take_news)
@@ -72,11 +75,16 @@ class PickerScreen(ListScreen[Item]):
     def redraw(self) -> None:
         self.listing = self.picker.listing
         super().redraw()
+        if self.is_mounted and (shelf := self.picker.shelf) is not self._prepared:
+            # Indexing 50,000 ids takes 0.1 s, which the first letter typed should not have to wait for.
+            self._prepared = shelf
+            self.call_after_refresh(self.run_worker, shelf.prepare, thread=True)
 
     def page(self) -> Page:
         picker, step = self.picker, self.picker.step
         steps = "" if picker.effort_only else f" (step {step}/{3 if picker.request.ask_effort else 2})"
-        notice, self._said = self._said or self._notice(), ""
+        if self._said[0] != self._place():
+            self._said = (None, "")
         return Page(
             _TITLES[step] + steps,
             self.listing,
@@ -84,14 +92,14 @@ class PickerScreen(ListScreen[Item]):
             body=self._body(),
             empty=self._empty(),
             detail_height=0 if step is Step.EFFORT else 2,
-            notice=notice,
+            notice=self._said[1] or self._notice(),
             footer=self._scope_line(),
             last_line=self._last_line(),
             hints=self._hints(),
         )
 
     def say(self, line: Line) -> None:
-        self._said = line
+        self._said = (self._place(), line)
         self.redraw()
 
     def show_error(self, error: DialError) -> None:
@@ -108,10 +116,11 @@ class PickerScreen(ListScreen[Item]):
                 self.app.report(error)
                 return False
             self._busy = ""
+            self.redraw()
             return True
 
         self._busy = progress
-        self.redraw()
+        self.say("")
         self.app.hold_keys(asyncio.shield(self.app.run_worker(run()).wait()))
 
     def enter_provider(self, slug: str) -> None:
@@ -175,6 +184,7 @@ class PickerScreen(ListScreen[Item]):
         self.redraw()
 
     def action_ask_again(self) -> None:
+        self.say("")
         self._look_around(force=True)
 
     async def action_disconnect(self) -> None:
@@ -189,13 +199,10 @@ class PickerScreen(ListScreen[Item]):
         return ProviderSetup(self)
 
     def _look_around(self, *, force: bool = False) -> None:
-        workspace, first = self.app.workspace, self.picker.current.provider
+        workspace = self.app.workspace
 
         async def look() -> None:
             await workspace.reload()
-            # Indexing 50,000 ids takes 60 ms, which the first letter typed should not have to wait for.
-            for slug in ("", first):
-                await asyncio.to_thread(shelf(workspace.models.catalogue, slug, first).prepare)
             await workspace.models.explore(force=force)
 
         self.app.run_worker(look())  # the app's worker, so that the answers are kept if the picker has closed
@@ -214,12 +221,17 @@ class PickerScreen(ListScreen[Item]):
             self.say("The full list has not come. Enter now takes the row under the cursor.")
             return False
         self.picker.restart()
+        self.say("")
         try:
             await self.action_accept()
         except DialError as error:
             self.show_error(error)
             return False
         return True
+
+    def _place(self) -> object:
+        listing = self.picker.listing
+        return self.picker.step, listing.query, listing.moved and listing.cursor
 
     def _aside(self) -> Line:
         picker, request = self.picker, self.picker.request

@@ -38,6 +38,7 @@ class Models:
         self._found: dict[str, LocalServer] = {}
         self._catalogue: Catalogue | None = None
         self._asked = self._answered = self._waiting = 0
+        self._asked_at = 0.0
         self._explored: float | None = None
 
     @cached_property
@@ -86,6 +87,7 @@ class Models:
     async def refresh(self, *, force: bool = False) -> None:
         """Ask the gateway. A failure leaves the last known list, and its reason in `problem`."""
         turn = self._asked = self._asked + 1
+        self._asked_at = time.monotonic()
         self._waiting += 1
         try:
             self._workspace.changed()
@@ -105,9 +107,12 @@ class Models:
         """Ask everyone, unless that was done a moment ago: the gateway, endpoints, local servers and models.dev."""
         if not force and not self.problem and self._explored and time.monotonic() - self._explored < _FRESH_SECONDS:
             return
+        # The reply at start-up is fresh enough, but for prices, which newer gateways only have the second time.
+        priced = any(not provider.endpoint and provider.auth != "virtual" for provider in self.catalogue.connected)
+        stale = priced or self.problem or not self._asked or time.monotonic() - self._asked_at > _FRESH_SECONDS
         self._explored = time.monotonic()
         async with asyncio.TaskGroup() as group:
-            if force or not self._waiting:
+            if force or (stale and not self._waiting):
                 group.create_task(self.refresh(force=force))
             env = self._workspace.env
             if not is_offline(env):
@@ -139,7 +144,7 @@ class Models:
         async with contextlib.aclosing(survey(home, self._workspace.env, [*targets.values()], fetch=fetch)) as answers:
             async for answer in answers:
                 if not answer.url:
-                    self._catalogue = Catalogue(self.catalogue.config, self.catalogue.known, ModelsDev(home))
+                    self._renew_models_dev()
                 elif answer.url in local:
                     self._found.pop(answer.url, None)
                     if not answer.problem:
@@ -149,6 +154,12 @@ class Models:
                     if not answer.problem and (provider := self.catalogue.provider(slug)):
                         await self.learn_served(provider.url, answer.models)
                 self._workspace.changed()
+        if self.catalogue.models_dev.behind_hermes:  # another process may have done the digesting
+            self._renew_models_dev()
+
+    def _renew_models_dev(self) -> None:
+        self._catalogue = Catalogue(self.catalogue.config, self.catalogue.known, ModelsDev(self._workspace.home))
+        self._workspace.changed()
 
     async def _learn(self, known: Known) -> None:
         old = self.catalogue

@@ -18,7 +18,7 @@ from tui.state.models import Models
 from tui.state.picker_rows import EXTRA_COLUMNS, PROVIDER_COLUMNS, SHORTCUT_COLUMNS, Rows, Unlisted, model_columns
 from tui.state.picker_rows import Extra as Extra
 from tui.state.saved import Favourite, Use
-from tui.state.shelf import shelf
+from tui.state.shelf import Shelf, shelf
 from widgets.listing import Listing, Row, Section
 from widgets.matching import Index
 from widgets.spans import Span
@@ -95,6 +95,12 @@ class Picker:
     @property
     def provider_name(self) -> str:
         return self._rows.name(self.route.provider)
+
+    @property
+    def shelf(self) -> Shelf:
+        """The routes that typing searches."""
+        slug = self.route.provider if self.step is Step.MODEL else ""
+        return shelf(self.models.catalogue, slug, self.current.provider)
 
     def pick_for(self, item: Item | None) -> Pick | None:
         """What Enter on `item` would hand to the caller, or None if it leads to another step."""
@@ -255,10 +261,11 @@ class Picker:
         favourites = Section("Favourites", self._favourites, rows.shortcut, SHORTCUT_COLUMNS)
         recents = Section("Recent", self._recents, rows.shortcut, SHORTCUT_COLUMNS)
 
+        everything = self.shelf
+
         def sections(query: str) -> Sequence[Section[Any]]:
             if not query.strip():
                 return [first, favourites, recents, usable, *set_up]
-            everything = shelf(catalogue, "", self.current.provider)
             columns = model_columns(everything.longest_id, across=catalogue)
             row = partial(rows.model, across=True)
             models = Section("Models", everything.routes, row, columns, index=lambda: everything.index)
@@ -267,7 +274,7 @@ class Picker:
         return sections
 
     def _second_step(self) -> Callable[[str], Sequence[Section[Any]]]:
-        own = shelf(self.models.catalogue, self.route.provider, self.current.provider)
+        own = self.shelf
         provider = self.models.catalogue.providers.get(self.route.provider) or Provider(self.route.provider, "", {})
         routes = own.routes
         columns = model_columns(own.longest_id)
