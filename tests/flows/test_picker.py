@@ -327,6 +327,17 @@ async def test_from_nothing_to_a_model(tmp_path, picture):
         assert ui.picks == [Pick(Choice("gamma", "m1"))]
 
 
+async def test_a_slow_set_up_shows_progress_and_finishes_after_the_picker_has_closed(workspace):
+    async with picking(workspace) as ui:
+        workspace.gate.clear()
+        await ui.burst("anthropic", "<end>", *["<up>"] * 2, "<enter>", "fake-key-123", "<enter>")
+        assert "Saving the key for Anthropic…" in ui.text
+        await ui.burst("<ctrl+c>")
+        workspace.gate.set()
+        await until(lambda: workspace.models.catalogue.providers["anthropic"].connected and not ui.app.workers)
+        assert (len(ui.app.screen_stack), ui.picks) == (1, [])
+
+
 async def test_disconnecting_asks_first_and_defaults_to_no(workspace, picture):
     async with picking(workspace) as ui:
         await ui.burst("<down>", "<ctrl+d>")

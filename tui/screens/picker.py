@@ -124,12 +124,12 @@ class PickerScreen(ListScreen[Item]):
         self.app.hold_keys(asyncio.shield(self.app.run_worker(run()).wait()))
 
     def enter_provider(self, slug: str) -> None:
-        """Go on to the models of a provider that has just been connected."""
-        self._busy, provider = "", self.picker.models.catalogue.provider(slug)
-        if provider and self.picker.step is Step.PROVIDER:
-            self.listing.search("")
-            self.listing.select(provider)
-            self.picker.accept(provider)
+        """Go on to the models of a provider that has just been connected, unless the user has moved on meanwhile."""
+        if provider := self.picker.models.catalogue.provider(slug):
+            if self.is_active and self._said[0] == self._place() and self.picker.step is Step.PROVIDER:
+                self.listing.search("")
+                self.listing.select(provider)
+                self.picker.accept(provider)
             self.say(Span(f"{provider.name} is connected.", "good"))
 
     async def action_accept(self) -> None:
@@ -231,7 +231,7 @@ class PickerScreen(ListScreen[Item]):
 
     def _place(self) -> object:
         listing = self.picker.listing
-        return self.picker.step, listing.query, listing.moved and listing.cursor
+        return self.picker.step, listing.query, listing.moved and listing.cursor - listing.top
 
     def _aside(self) -> Line:
         picker, request = self.picker, self.picker.request

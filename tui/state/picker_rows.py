@@ -71,7 +71,7 @@ class Rows:
         provider = self._models.catalogue.provider(entry.provider)
         cells: list[Line] = [
             Span(str(number or ""), "accent"),
-            entry.model,
+            (entry.model, Span(" !" * bool(self._models.warnings(entry.route, self._context_used)), "warn")),
             Span(self.name(entry.provider), "muted"),
             entry.effort or "",
             "" if provider and provider.connected else Span("not connected", "warn"),
