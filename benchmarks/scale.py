@@ -38,7 +38,7 @@ SUBCOMMANDS = (
 SCREENS = (
     ("picker", "<ctrl+o>", OURS.picker_shown),
     ("effort list", "<ctrl+t>", "Keep current"),
-    ("routing screen", "<f3>", r"(?s)╭─ Routing.*compression"),
+    ("routing screen", "<f3>", r"(?s)╭─ Routing.*Compression"),
     ("doctor", "<f4>", r"(?s)╭─ Doctor.*▸"),
     ("spend screen", "/spend<enter>", r"Spend in.*calls"),
     ("conversation list", "<ctrl+r>", r"Conversation \d+"),

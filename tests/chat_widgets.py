@@ -2,6 +2,7 @@
 
 from textual.app import App
 
+from tui import themes
 from widgets.composer import Composer
 from widgets.status_bar import StatusBar
 from widgets.transcript import Transcript
@@ -15,6 +16,9 @@ class Chat(App):
         self.transcript = Transcript("hermes-dial", [("Ctrl+O", "pick a model"), ("F1", "help")])
         self.composer = Composer("Ask Hermes", **composer)
         self.status = StatusBar()
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        self.theme = themes.DARK.name
         self.sent = []
         self.noted = []
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -21,6 +22,8 @@ def main() -> int:
     gc.disable()  # saves 15 ms of start-up; what runs for long turns it on again
     os.environ.setdefault("TEXTUAL_FPS", "240")  # Textual reads both when it is imported
     os.environ.setdefault("ESCDELAY", "25")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale without our typography is no reason to fail
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the terminal is restored and no child is left
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:

@@ -48,7 +48,10 @@ class DialApp(App[None], inherit_bindings=False):
         rebind(self._keys)
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        self.theme = self.preferences.theme if self.preferences.theme in self.available_themes else themes.DARK.name
+        self.set_reactive(App.theme, themes.DARK.name)  # assigning it would style the first screen a second time
+        self.stylesheet.set_variables(self.get_css_variables())
+        if self.preferences.theme in self.available_themes:
+            self.theme = self.preferences.theme
 
     def get_default_screen(self) -> Screen[Any]:
         return self._first()
@@ -91,7 +94,9 @@ class DialApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         # Textual sends text to the focused widget's queue and runs bindings from ours, so the keys of one burst
         # overtake each other. Here each key is done with before the next is looked at.
-        if not isinstance(event, events.Key | events.Paste):
+        if isinstance(event, events.AppBlur):
+            pass  # Textual would unfocus the composer, and keys can still come, as from a terminal multiplexer
+        elif not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
         elif self._holding and getattr(event, "key", "") not in _NEVER_HELD:
             self._held.append(event)
@@ -109,6 +114,7 @@ class DialApp(App[None], inherit_bindings=False):
             text = event.character if event.character and event.is_printable and "alt+" not in event.key else ""
         if self.focused:
             self.last_typed = time.monotonic()
+        await self.screen._mounted_event.wait()  # a key typed during start-up needs the composer to have the focus
         try:
             if text:
                 target: Any = self.focused or self.screen

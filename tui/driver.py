@@ -16,9 +16,12 @@ from typing import Any
 from textual._xterm_parser import XTermParser
 from textual.constants import ESCAPE_DELAY
 from textual.drivers.linux_driver import LinuxDriver
+from textual.events import Paste
 from textual.message import Message
 
 from tui import terminal
+
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
 
 
 class LoopDriver(LinuxDriver):
@@ -27,6 +30,7 @@ class LoopDriver(LinuxDriver):
         signal.signal(signal.SIGCONT, signal.SIG_DFL)  # the app suspends and resumes in one step
         self._unwritten: list[str] = []
         self._parser = XTermParser()
+        self._pasted: list[str] = []  # not empty while a paste arrives
         self._decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
 
     def start_application_mode(self) -> None:
@@ -68,9 +72,23 @@ class LoopDriver(LinuxDriver):
             self._loop.remove_reader(self.fileno)
             self._app.exit(return_code=128 + signal.SIGHUP)
         elif text := self._decode(data):
-            self._dispatch(self._parser.feed(text))
+            self._feed(text)
             if "\x1b" in text[-32:]:
                 self._loop.call_later(ESCAPE_DELAY + 0.001, lambda: self._dispatch(self._parser.tick()))
+
+    def _feed(self, text: str) -> None:
+        """Pastes go round Textual's parser, which takes a second for a megabyte."""
+        while text:
+            if self._pasted:  # its end mark may have begun in the last read
+                pasted, ended, text = (self._pasted.pop() + text).partition(_PASTE_END)
+                self._pasted += [pasted[: -len(_PASTE_END)], pasted[-len(_PASTE_END) :]]
+                if ended:
+                    self.process_message(Paste("".join(self._pasted)))
+                    self._pasted = []
+            else:
+                keys, started, text = text.partition(_PASTE_START)
+                self._dispatch(self._parser.feed(keys) if keys else ())
+                self._pasted = [""] if started else []
 
     def _dispatch(self, messages: Iterable[Message]) -> None:
         for message in messages:

@@ -243,7 +243,7 @@ class Composer(RowView, can_focus=True):
         if not self._draft.chars:
             rows = [clipped([(self._placeholder or " ", "quiet")], room)]
         above = self._above(width)
-        if self.has_focus:  # an input method opens its window at the terminal's own cursor
+        if height and self.has_focus:  # an input method opens its window at the terminal's own cursor
             cursor = Offset(self.INSET + _LEFT + cells(plain(rows[y])[:x]), len(above) + 1 + y - first)
             self.app.cursor_position = self.region.offset + cursor
         rows[y] = marked(rows[y], x, x + 1, "reverse")

@@ -148,7 +148,7 @@ class Tool(Entry):
         return self.text
 
     def pieces(self, unfolded: bool) -> Sequence[Piece]:
-        notes = [] if self.state in ("running", "done") else [self.state]
+        notes: list[str] = [] if self.state in ("running", "done") else [self.state]
         if self.seconds is not None:
             notes.append(_time(self.seconds))
         if self.arguments or self.result or self.diff:

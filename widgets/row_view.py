@@ -27,7 +27,7 @@ LOOKS = {
     "warning": "$text-warning",
     "error": "$text-error",
     "link": "underline $text-primary",
-    "literal": "$text-accent",
+    "literal": "$text-secondary",
     "panel": "on $foreground 6%",
     "tinted": "on $primary 14%",
     "chosen": "bold on $primary 30%",
@@ -62,14 +62,15 @@ class RowView(Widget):
         before = self._drawn
         self._draw()
         if changed := [y for y, (old, new) in enumerate(zip_longest(before, self._drawn)) if old != new]:
-            self.refresh(Region(0, changed[0], self._area.width, changed[-1] - changed[0] + 1))
+            self.refresh(*(Region(0, y, self._area.width, 1) for y in changed))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self.outer_size != self._area:
             self._area = self.outer_size
             self._strips.clear()
             self._draw()
-        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        strips = [self.render_line(y) for y in crop.line_range]
+        return strips if crop.width == self._area.width else [strip.crop(crop.x, crop.right) for strip in strips]
 
     def render_line(self, y: int) -> Strip:
         spans = self._drawn[y] if y < len(self._drawn) else ()

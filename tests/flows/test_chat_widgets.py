@@ -15,7 +15,7 @@ The **tokenizer** kept its `cursor` after a failed rule, so the *next* rule star
 1. Check the limit before reading:
    ```python
    def peek(self, count: int = 1) -> str:
-       return self.text[self.cursor : self.cursor + count] or "EOF"  # never raises
+       return self.text[self.cursor : self.cursor + count] or "EOF"  # safe
    ```
 2. Report the first error only
    - see [the notes](https://example.org/notes)
@@ -59,7 +59,7 @@ async def test_a_turn_with_every_kind_of_entry(look, picture, monkeypatch):
         )
         app.status.show(PILLS)
         await pilot.pause()
-        app.theme = "textual-light" if look == "light" else "textual-dark"  # after a paint, so that nothing stale stays
+        app.theme = "dial-light" if look == "light" else "dial"  # after a paint, so that nothing stale stays
         await pilot.pause()
         assert "│ 2 MB on one line │ 2,400 ms │ 310 ms │" in shown(app.transcript)
         colours = [segment.style.color.triplet for y in range(38) for segment in app.transcript.render_line(y)]
