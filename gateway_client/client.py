@@ -22,7 +22,7 @@ async def open_session(
     hermes: Hermes | Remote | None = None,
     *,
     cwd: Path | None = None,
-    launch: Choice = Choice(),  # noqa: B008
+    launch: Choice = Choice(),
     listener: Listener = refuse_questions,
 ) -> AsyncIterator[Session]:
     """A conversation with `hermes`, by default the user's own. Without a listener, every approval is denied."""

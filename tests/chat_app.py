@@ -52,7 +52,7 @@ class User:
 
 
 @contextlib.asynccontextmanager
-async def chatting(sandbox, generation, launch=Launch(), *, size=(100, 28), **workspace):  # noqa: B008
+async def chatting(sandbox, generation, launch=Launch(), *, size=(100, 28), **workspace):
     workspace = {"hermes": hermes_in(sandbox, generation), "home": sandbox.home} | workspace
     space = Workspace(cwd=sandbox.cwd, env=environment(sandbox, generation), **workspace)
     try:

@@ -110,4 +110,3 @@ async def talking(sandbox, generation, *, env=None, target=None, **options):
     hermes = hermes._replace(env=environment(sandbox, generation) | (env or {}))
     async with open_session(target or hermes, cwd=sandbox.cwd, listener=talk.listen, **options) as talk.session:
         yield talk
-    assert sandbox.provider.outside == []

@@ -39,6 +39,7 @@ class Dial:
         launch: Choice,
         questions: Questions,
         emit: Listener,
+        config: Json,
     ) -> None:
         self._home, self._settings, self.launch, self._questions, self._emit = home, settings, launch, questions, emit
         self._loaded: Catalogue | None = None  # our own, if the caller has none
@@ -50,6 +51,9 @@ class Dial:
         self.modern = True
         # Hermes does not always store a conversation's level, and never whether it was a pin or for one turn.
         self._memory = Store(home.data / "conversations.json")
+        self.switcher.config = config
+        with contextlib.suppress(UsageError):  # it is raised again, and reported, when the conversation opens
+            self.expect(self.defaults())
 
     @property
     def config(self) -> Json:
@@ -150,6 +154,7 @@ class Dial:
 
     async def follow_plan(self) -> None:
         """Bring the gateway to the plan. If that fails, the plan becomes what the gateway is really on."""
+        await self.read_config()
         try:
             await self.switcher.move(self.plan.next, once=bool(self.plan.once), confirmed=True)
         except GatewayGoneError:
@@ -168,7 +173,6 @@ class Dial:
             self.route.model,
             self.effort.level,
         ):
-            await self.read_config()
             await self.follow_plan()
 
     def answered(self, model: str) -> tuple[Route, str | None, bool]:

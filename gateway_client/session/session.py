@@ -9,9 +9,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from gateway_client.catalogue import Catalogue
 from gateway_client.errors import DeclinedError, DialError, GatewayError, GatewayGoneError, RefusedError, UsageError
@@ -20,14 +19,13 @@ from gateway_client.home.paths import Home
 from gateway_client.rules.choice import Choice, Route, check_route
 from gateway_client.rules.effort import DEFAULT, Effort, parse_level
 from gateway_client.rules.setup import Plan, Setup
-from gateway_client.rules.tree import Json, KeyPath, sequence, string
-from gateway_client.session import events
-from gateway_client.session.attachments import attach
+from gateway_client.rules.tree import Json
+from gateway_client.session.conversation import LATEST, Conversation
 from gateway_client.session.dial import Dial
-from gateway_client.session.events import Changed, Listener, Loaded, Noted, Prompt, Switched, Turn, Unsent
+from gateway_client.session.events import Changed, Listener, Noted, Prompt, Switched, Turn, Unsent, refuse_questions
+from gateway_client.session.jobs import Jobs, What
 from gateway_client.session.live import Live
 from gateway_client.session.questions import Questions
-from gateway_client.session.transcript import read_messages
 from gateway_client.session.turns import Turns
 from gateway_client.settings import Settings
 from gateway_client.wire.frames import Notification, Request
@@ -39,22 +37,14 @@ T = TypeVar("T")
 Phase = Literal["starting", "ready", "switching", "working", "no agent", "reconnecting", "offline"]
 
 MAX_PROMPT_CHARACTERS = 16 * 2**20
-LATEST = ""  # for `resume`
 
 _RETRY_SECONDS = (0, 0.5, 2, 5)
-_OPENING_SECONDS = 0.02
 _STEADY_SECONDS = 60  # a gateway that ran this long starts the count of tries anew
-
-
-class Job(NamedTuple):
-    what: Prompt | Choice | str
-    run: Callable[[], Awaitable[Any]]
-    done: asyncio.Future[Any]
-    opens: bool = False  # it needs no open conversation, as it brings its own
+_POLL_SECONDS = 0.01
 
 
 class Session:
-    """`connect` makes a new transport for each try. `cwd` is the folder on the gateway's machine, if we know one.
+    """`connect` makes a new transport for each try. `cwd` is the folder to work in, if the gateway is local.
 
     A caller that has a `catalogue` and has read the `config` passes them, so that model and effort show at once.
     """
@@ -66,61 +56,48 @@ class Session:
         settings: Settings,
         *,
         cwd: str | None = None,
-        launch: Choice = Choice(),  # noqa: B008
-        listener: Listener = events.refuse_questions,
+        launch: Choice = Choice(),
+        listener: Listener = refuse_questions,
         catalogue: Callable[[], Catalogue] | None = None,
         config: Json | None = None,
     ) -> None:
         self.emit, self.cwd, self._connect, self._home = listener, cwd, connect, home
-        self.questions = Questions(listener)
-        self.dial = Dial(home, settings, catalogue, launch, self.questions, listener)
-        if config:
-            self.dial.switcher.config = config
-            with contextlib.suppress(UsageError):  # it is raised again, and reported, when the conversation opens
-                self.dial.expect(self.dial.defaults())
+        self.jobs, self._questions = Jobs(listener), Questions(listener)
+        self.dial = Dial(home, settings, catalogue, launch, self._questions, listener, config or {})
         self.turns = Turns(listener, self.dial.answered)
+        self._conversation = Conversation(home, self.dial, self.turns, listener, local=cwd is not None)
+        self.gateway: Gateway | None = None
         self.live: Live | None = None
         self.problem = ""  # why it is offline or reconnecting
-        self.gateway: Gateway | None = None
-        self._jobs: deque[Job] = deque()
-        self._current: Job | None = None
-        self._sent: Prompt | None = None  # the current job's, from the moment that Hermes may have it
         self._link: Phase | None = "starting"
         self._tries = 0
-        self._stored = False
         self._wake: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._connected = asyncio.Event()
         self.task = asyncio.create_task(self._run())
-        self.task.add_done_callback(lambda _: [job.done.cancel() for job in self._jobs])
+        self.task.add_done_callback(lambda _: [job.done.cancel() for job in self.jobs.queue])
 
     @property
     def phase(self) -> Phase:
         if self._link or self.turns.running:
             return self._link or "working"
-        if self._jobs:
-            return "switching" if isinstance(self._jobs[0].what, Choice) else "working"
+        if self.jobs.queue:
+            return "switching" if isinstance(self.jobs.queue[0].what, Choice | None) else "working"
         return "no agent" if self.live and self.live.error else "ready"
-
-    @property
-    def waiting(self) -> list[Prompt | Choice | str]:
-        """What has not happened yet, in order."""
-        return [job.what for job in self._jobs if job.what is not self._sent and job.what != Choice()]
 
     @property
     def upcoming(self) -> Setup:
         """What a prompt would get that was sent now."""
-        plan = Plan(self.dial.plan.standing) if self._sent else self.dial.plan
-        for what in self.waiting:
-            if isinstance(what, Choice):
-                plan = plan.changed_by(what)
-            elif isinstance(what, Prompt):
+        plan = self.dial.plan
+        for job in self.jobs.queue:
+            if isinstance(job.what, Choice):
+                plan = plan.changed_by(job.what)
+            elif isinstance(job.what, Prompt):
                 plan = Plan(plan.standing)
         return plan.next
 
     @property
     def stored_key(self) -> str:
         """What to resume this conversation by; empty until it has a prompt."""
-        return self.live.key if self.live and self._stored else ""
+        return self.live.key if self.live and self._conversation.stored else ""
 
     def effort_for(self, route: Route) -> Effort:
         """The effort that a switch to `route` would keep."""
@@ -128,8 +105,8 @@ class Session:
 
     def pick(self, choice: Choice) -> asyncio.Future[Switched]:
         check_route(choice.route)
-        if choice.effort not in (None, DEFAULT):
-            choice = choice._replace(effort=parse_level(choice.effort or "", "/model --reasoning"))
+        if choice.effort is not None and choice.effort != DEFAULT:
+            choice = choice._replace(effort=parse_level(choice.effort, "/model --reasoning"))
 
         async def switch() -> Switched:
             before, switched = self.dial.route, await self.dial.pick(choice)
@@ -147,37 +124,23 @@ class Session:
         return self.enqueue(whole, lambda: self._run_turn(whole), first=first)
 
     def follow_config(self, *, first: bool = False) -> asyncio.Future[None]:
-        """Apply a changed default or override to this conversation, unless it has a pin."""
-
-        async def follow() -> None:
-            await self.dial.read_config()
-            await self.dial.follow_plan()
-
-        return self.enqueue(Choice(), follow, first=first)
+        """Apply a changed default effort or override to this conversation, unless it has a pin."""
+        return self.enqueue(None, self.dial.follow_plan, first=first)
 
     def new(self) -> asyncio.Future[None]:
-        return self.enqueue("new conversation", self._create, opens=True)
+        return self.enqueue("new conversation", self._conversation.create, opens=True)
 
     def resume(self, key: str = LATEST) -> asyncio.Future[None]:
         """Go over to a stored conversation, by its id or its title."""
-        return self.enqueue("resume", lambda: self._resume(key), opens=True)
+        return self.enqueue("resume", lambda: self._conversation.resume(key), opens=True)
 
     def enqueue(
-        self, what: Prompt | Choice | str, run: Callable[[], Awaitable[T]], *, first: bool = False, opens: bool = False
+        self, what: What, run: Callable[[], Awaitable[T]], *, first: bool = False, opens: bool = False
     ) -> asyncio.Future[T]:
         """Run something in its turn, or `first`, straight after the current job. A failure is also a `Noted`."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        done.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody has to await it
-        self._jobs.insert(bool(self._current) if first else len(self._jobs), Job(what, run, done, opens))
+        done = self.jobs.add(what, run, first=first, opens=opens)
         self.wake()
         return done
-
-    def take_back(self, *kinds: type) -> None:
-        """Drop the waiting jobs of these kinds. Prompts are given back as `Unsent`."""
-        for job in list(self._jobs):
-            started = job is self._current and (job.what is self._sent or not isinstance(job.what, Prompt))
-            if isinstance(job.what, kinds) and job.what != Choice() and not started:
-                self._end(job, DeclinedError("Taken back"))
 
     def wake(self) -> None:
         """Look at the queue again, and try to connect if offline."""
@@ -186,34 +149,36 @@ class Session:
         self.emit(Changed())
 
     async def call(self, method: str, /, **params: object) -> Json:
-        """Call the gateway at once, past the queue."""
-        await self._connected.wait()
-        if self._link == "offline" or not self.gateway:
-            raise GatewayGoneError(self.problem)
-        return await self.gateway.call(method, **params)
+        """Call the gateway as soon as there is one, past the queue."""
+        live = await self._when(lambda live: not live.gateway.gone)
+        return await live.gateway.call(method, **params)
 
     async def opened(self) -> Live:
-        """The open conversation, for calls that need not wait their turn."""
-        while not (self.live and self.live.id and self._link is None):
-            if self._link == "offline":
-                raise GatewayGoneError(self.problem)
-            await asyncio.sleep(_OPENING_SECONDS)
-        return self.live
+        """The open conversation, for calls about it that need not wait their turn."""
+        return await self._when(lambda live: bool(live.id) and self._link is None)
 
     async def close(self) -> None:
         self.task.cancel()
         await asyncio.wait([self.task])
-        self.questions.withdraw_all()
+        self._questions.withdraw_all()
+        live = self.live if self.live and self.live.id and self.live.info else None
+        with contextlib.suppress(GatewayError):
+            if live and self.turns.running:
+                await live.call("session.interrupt", 2)
+            if live:
+                await live.call("session.close", 5)
         if self.gateway:
-            with contextlib.suppress(GatewayError):
-                if self.live and self.live.id and self.turns.running:
-                    await self.live.call("session.interrupt", 2)
-                if self.live and self.live.id and self.live.info:
-                    await self.live.call("session.close", 5)
-            await self.gateway.close(gently=bool(self.live and self.live.info))
+            await self.gateway.close(gently=bool(live))
         self.turns.abandon()
         if not self.task.cancelled():
             self.task.result()
+
+    async def _when(self, ready: Callable[[Live], bool]) -> Live:
+        while not (self.live and ready(self.live)):
+            if self._link == "offline" or self.task.done():
+                raise GatewayGoneError(self.problem or "The session is closed")
+            await asyncio.sleep(_POLL_SECONDS)
+        return self.live
 
     async def _run(self) -> None:
         """Serve the queue, starting a new gateway whenever one is lost."""
@@ -221,210 +186,104 @@ class Session:
             began = time.monotonic()
             try:
                 async with config_kept(self._home, is_discovery):
-                    await self._start_gateway()
-                await self._serve()
+                    live = await self._start_gateway()
+                await self._serve(live)
             except DialError as error:
-                self._connected.clear()
-                self.problem, self._link = str(error), "reconnecting"
                 self._tries = 0 if time.monotonic() > began + _STEADY_SECONDS else self._tries
                 await self._recover(error)
 
-    async def _start_gateway(self) -> None:
+    async def _start_gateway(self) -> Live:
         self.gateway = Gateway(self._connect(), lambda frame: self.live.take(frame) if self.live else None)
         live = Live(await shake_hands(self.gateway), self.cwd, self._take)
-        await self.dial.read_config()
         live.key = self.live.key if self.live else ""
         self.live = self.dial.switcher.live = live
         self.dial.modern = live.dialect.modern
-        self._connected.set()
+        return live
 
-    async def _serve(self) -> None:
-        live = self.live
-        assert live
+    async def _serve(self, live: Live) -> None:
+        jobs = self.jobs
+        if live.key:
+            await self._conversation.rejoin()
+            self.follow_config(first=True)
+            self.emit(Noted("Reconnected.", "quiet"))
         while True:
-            if not live.id and (live.key or not (self._jobs and self._jobs[0].opens)):
-                await (self._reattach() if live.key else self._create_first())
-            if self._link and live.id:
+            if not live.id and not (jobs.queue and jobs.queue[0].opens):
+                await self._open_first()
+            if live.id:
                 self._link, self.problem = None, ""
             self.emit(Changed())
             self._wake = asyncio.get_running_loop().create_future()
-            if not self._jobs or self.turns.running:
-                await live.gateway.wait(self._wake, None, "")
+            if self.turns.running or not jobs.queue:
+                await live.gateway.wait(self.turns.running or self._wake, None, "")
                 continue
-            self._current = job = self._jobs[0]
-            try:
-                if live.id:
-                    await live.idle()
-                result = None if job.done.done() else await job.run()
-            except GatewayGoneError:
-                raise
-            except DialError as error:
+            if live.id:
+                await live.idle()
+            if jobs.queue and not self.turns.running:  # either may have changed meanwhile
+                await self._run_next()
+
+    async def _run_next(self) -> None:
+        job = self.jobs.start()
+        try:
+            self.jobs.end(job, None if job.done.done() else await job.run())
+        except GatewayGoneError:
+            raise
+        except DialError as error:
+            if not job.done.done():
                 self.emit(Noted(str(error), "quiet" if isinstance(error, DeclinedError) else "error"))
-                self._end(job, error)
-                self.take_back(Prompt)  # they were meant to run after it, not in spite of it
-            else:
-                self._tries = 0
-                self._end(job, result)
-            self._current = self._sent = None
+                self.jobs.end(job, error)
+                self.jobs.take_back(Prompt)  # they were meant to run after it, not in spite of it
+            self.jobs.end(job, error)
+        if job.what:
+            self._tries = 0
 
-    async def _recover(self, error: DialError) -> None:
-        self.turns.abandon()
-        self.questions.withdraw_all()
-        job, self._current = self._current, None
-        if job and (self._sent or isinstance(job.what, str)):  # it may have happened, so it must not run again
-            self._end(job, error)
-        if self._sent:
-            self.dial.plan = Plan(self.dial.plan.standing)
-            self.dial.switcher.turn_ended()
-        if self.gateway:
-            await self.gateway.close(gently=False)
-        if self.live:
-            self.live.id = ""
-        if self.live and self._tries < len(_RETRY_SECONDS):
-            if not self._tries:
-                self.emit(Noted(f"{error}. Reconnecting…", "warning"))
-            self.emit(Changed())
-            await asyncio.sleep(_RETRY_SECONDS[self._tries])
-            self._tries += 1
-            return
-        self._link, self._tries = "offline", 0
-        self._connected.set()
-        self.emit(Noted(str(error), "error"))
-        for job in list(self._jobs):
-            self._end(job, error)
-        self._wake = asyncio.get_running_loop().create_future()
-        self.emit(Changed())
-        await self._wake
-        self._link = "reconnecting"
-        self._connected.clear()
-
-    def _end(self, job: Job, outcome: object) -> None:
-        if job not in self._jobs:
-            return
-        self._jobs.remove(job)
-        if isinstance(outcome, DialError) and isinstance(job.what, Prompt) and job.what is not self._sent:
-            self.emit(Unsent(job.what))
-        if isinstance(outcome, DialError) and not job.done.done():
-            job.done.set_exception(outcome)
-        elif not job.done.done():
-            job.done.set_result(outcome)
-        self.emit(Changed())
-
-    def _take(self, frame: Notification | Request) -> None:
-        assert self.live
-        running = self.turns.running
-        if isinstance(frame, Notification):
-            self.turns.take(frame)
-        self.questions.take(self.live.dialect, frame)
-        if running and running is not self.turns.running:
-            self.wake()
+    async def _open_first(self) -> None:
+        """If the command line's choice is refused, the conversation opens without it, but no prompt runs unasked."""
+        try:
+            await self._conversation.create()
+        except (UsageError, RefusedError) as error:
+            self.emit(Noted(str(error), "error"))
+            self.jobs.take_back(Prompt)
+            self.dial.launch = Choice()
+            await self._conversation.create()
 
     async def _run_turn(self, prompt: Prompt) -> Turn:
-        live, job = self.live, self._current
-        assert live and job
-        await self.dial.verify()
-        if job.done.done():
-            raise DeclinedError("Taken back")
-        self._current = self._jobs[0] = job._replace(what="attaching")  # too late to take back from here on
-        try:
-            text = await attach(live, prompt, local=self.cwd is not None)
-        finally:
-            self._current = self._jobs[0] = job
-        first, self._sent, self._stored = not self._stored, prompt, True
-        self.emit(events.Started(prompt))
-        running = self.turns.begin()
-        async with config_kept(self._home, _is_greeting) if first else contextlib.nullcontext():
-            try:
-                await live.call("prompt.submit", text=text, queued=True)
-            except GatewayError as error:
-                self.turns.abandon()
-                self._sent = prompt if isinstance(error, GatewayGoneError) else None
-                raise
-            await live.gateway.wait(running, None, "")
-        turn = running.result()
-        if not live.dialect.keeps_late_steers or turn.status != "complete":
-            for steer in reversed(self.turns.steers):
-                self.send(steer, first=True) if turn.status == "complete" else self.emit(Unsent(Prompt(steer)))
+        assert self.jobs.current and self.live
+        turn = await self._conversation.run(self.jobs.current, prompt)
+        if turn.status != "complete":
+            for steer in self.turns.steers:
+                self.emit(Unsent(Prompt(steer)))
+        elif self.turns.steers and not self.live.dialect.keeps_late_steers:
+            self.send("\n\n".join(self.turns.steers), first=True)
         if self.dial.plan.once:
             self.dial.plan = Plan(self.dial.plan.standing)
             self.follow_config(first=True)
         return turn
 
-    async def _create_first(self) -> None:
-        """If the command line's choice is refused, the conversation opens without it, but no prompt runs unasked."""
-        try:
-            await self._create()
-        except (UsageError, RefusedError) as error:
-            self.emit(Noted(str(error), "error"))
-            self.take_back(Prompt)
-            self.dial.launch = Choice()
-            await self._create()
-
-    async def _create(self) -> None:
-        live = self.live
-        assert live
-        if live.id:
-            await self.dial.switcher.confirm_closing("A new conversation closes this one", "Start a new one")
-        await self.dial.read_config()
-        plan, replaces = self.dial.defaults(), bool(live.id)
-        await live.create(plan.next.route, plan.next.usable_pin(self.dial.facts(plan.next.route)))
-        self.dial.expect(plan)
-        self._stored = False
-        self.turns.forget()
-        self.emit(Loaded([]) if replaces else Changed())
-        await self.dial.created(plan)
-
-    async def _resume(self, key: str) -> None:
-        live = self.live
-        assert live
-        if key == LATEST and not (key := string(await live.gateway.call("session.most_recent"), "session_id")):
-            raise UsageError("There is no conversation to resume")
-        if live.id:
-            await self.dial.switcher.confirm_closing("Resuming another conversation closes this one", "Resume")
-        if not (reply := await live.resume(key)):
-            raise UsageError(f"There is no conversation with the id or title {key!r}")
-        self._stored = True
-        self.turns.forget()
-        self.emit(Loaded(read_messages(reply)))
-        await self.dial.read_config()
-        self._rejoin(reply)
-        await self.dial.resumed(busy=bool(self.turns.running))
-
-    async def _reattach(self) -> None:
-        """After a lost connection: the same conversation, model and effort."""
-        setup, cut = self.dial.plan.next, self._sent
-        reply = await self.dial.switcher.restore(setup.route, setup.pin, transcript=True)
-        await self.dial.switcher.begin()
-        messages, self._sent = read_messages(reply), None
-        last = next((message.text for message in reversed(messages) if message.role == "user"), "")
-        if self.cwd is None or reply.get("running"):  # a remote turn went on without us
-            self.emit(Loaded(messages))
-        if self._rejoin(reply):
-            self.follow_config(first=True)
+    async def _recover(self, error: DialError) -> None:
+        """Return when it is time for the next try: after a pause or, once those are used up, when asked."""
+        self.problem, self._link = str(error), "reconnecting"
+        self.turns.abandon()
+        self._questions.withdraw_all()
+        if (job := self.jobs.current) and job.sent:
+            self.jobs.end(job, error)
+        self.jobs.current = None
+        if self.gateway:
+            await self.gateway.close()
+        if self.live and self._tries < len(_RETRY_SECONDS):
+            self.emit(Changed() if self._tries else Noted(f"{error}. Reconnecting…", "warning"))
+            await asyncio.sleep(_RETRY_SECONDS[self._tries])
+            self._tries += 1
             return
-        if cut and cut.text.strip() not in last:
-            self.emit(Unsent(cut))
-        elif cut and messages[-1].role != "assistant":
-            self.emit(Noted("The turn was cut short, and is not run again unless you /retry.", "warning"))
-        try:
-            await self.dial.follow_plan()
-        except GatewayGoneError:
-            raise
-        except DialError as error:
-            self.emit(Noted(str(error), "error"))
-            self.take_back(Prompt)
-        self.emit(Noted("Reconnected.", "quiet"))
+        self._link, self._tries = "offline", 0
+        self._wake = asyncio.get_running_loop().create_future()
+        self.emit(Noted(str(error), "error"))
+        for job in list(self.jobs.queue):
+            self.jobs.end(job, error)
+        await self._wake
+        self._link = "reconnecting"
 
-    def _rejoin(self, reply: Json) -> bool:
-        """Follow the turn that a resumed conversation is in the middle of, if it is."""
-        if not reply.get("running") or reply.get("auto_continue"):
-            return False
-        self.turns.begin(said=string(reply, "inflight", "assistant"))
-        for request in sequence(reply, "open_requests"):
-            self._take(Request(request["id"], string(request, "method"), request.get("params") or {}))
-        return True
-
-
-def _is_greeting(path: KeyPath, old: object, new: object) -> bool:
-    """Hermes 0.22 notes its very first prompt in config.yaml, rewriting the file. Its stored sessions say the same."""
-    return path[0] == "onboarding"
+    def _take(self, frame: Notification | Request) -> None:
+        assert self.live
+        if isinstance(frame, Notification):
+            self.turns.take(frame)
+        self._questions.take(self.live.dialect, frame)

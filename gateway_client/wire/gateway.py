@@ -25,13 +25,13 @@ class Gateway:
         self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._reading = asyncio.create_task(self._read())
 
-    async def start(self) -> None:
-        """Wait until the gateway takes calls."""
-        await self.wait(self._ready, START_SECONDS, "start")
+    @property
+    def gone(self) -> bool:
+        return self._reading.done()
 
     async def call(self, method: str, seconds: float = CALL_SECONDS, /, **params: object) -> Json:
         """Parameters that are None are left out: a modern gateway refuses any that it does not expect."""
-        await self.start()
+        await self.wait(self._ready, START_SECONDS, "start")
         id_ = next(self._ids)
         future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._replies[id_] = future
@@ -54,18 +54,14 @@ class Gateway:
             await asyncio.wait([future, self._reading], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         if future.done() and not future.cancelled():
             return
-        self.check()
-        raise GatewayError(f"The gateway did not {what} within {seconds:.0f} s")
-
-    def check(self) -> None:
-        """Raise if the connection has ended."""
-        if self._reading.done():
+        if self.gone:
             raise GatewayGoneError("The gateway was closed" if self._reading.cancelled() else self._reading.result())
+        raise GatewayError(f"The gateway did not {what} within {seconds:.0f} s")
 
     async def close(self, *, gently: bool = False) -> None:
         """`gently` gives a gateway that holds a conversation the time to save it."""
         try:
-            await self.transport.close(gently=gently and not self._reading.done())
+            await self.transport.close(gently=gently and not self.gone)
         finally:
             self._reading.cancel()
 

@@ -84,4 +84,3 @@ async def test_from_no_provider_to_a_working_one(sandbox, generation):
         await talk.session.call("model.save_key", slug="deepseek", api_key="demo-key-deepseek")
         await talk.pick("deepseek", "deepseek-v4-pro", "high", Scope.GLOBAL)
         assert await talk.ask() == ("deepseek", "deepseek-v4-pro", "high")
-        sandbox.provider.outside.clear()  # without any provider, Hermes looks for a free one

@@ -381,7 +381,7 @@ async def test_picking_what_is_in_force_sends_nothing(talk):
 async def test_a_waiting_pick_can_be_taken_back(talk):
     turn, hold = await talk.start_long_turn()
     pick = talk.pick(*QWEN)
-    talk.session.take_back(object)
+    talk.session.jobs.take_back(object)
     hold.set()
     await turn
     await until(pick.done)

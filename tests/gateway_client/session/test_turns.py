@@ -75,7 +75,7 @@ async def test_interrupting_a_provider_that_hangs(talk):
 async def test_prompts_queue_in_the_client_and_run_apart(talk):
     first, hold = await talk.start_long_turn()
     later = [talk.session.send(text) for text in ("two", "three")]
-    assert [prompt.text for prompt in talk.session.waiting] == ["two", "three"]
+    assert [prompt.text for prompt in talk.session.jobs.waiting] == ["two", "three"]
     hold.set()
     assert [(await turn).status for turn in (first, *later)] == ["complete"] * 3
     assert [request.texts("user")[-1] for request in talk.provider.turns[-2:]] == ["two", "three"]

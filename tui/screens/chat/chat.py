@@ -62,7 +62,7 @@ class Chat:
         return chat
 
     def leave(self) -> None:
-        for what in self.session.waiting:
+        for what in self.session.jobs.waiting:
             if isinstance(what, Prompt):
                 self.screen.history.add(what.label or what.text)
 
@@ -94,7 +94,10 @@ class Chat:
         if session.live:
             self._reached.set()
         self.screen.status.show(list(pills(session, self.lane_fault)))
-        notes = [*map(wording.waiting_line, session.waiting), *(f"attached: {path.name}" for path in self.attachments)]
+        notes = [
+            *map(wording.waiting_line, session.jobs.waiting),
+            *(f"attached: {path.name}" for path in self.attachments),
+        ]
         self.composer.set_notes([*self._asker.notes, *notes])
         (self._clock.resume if session.turns.running else self._clock.pause)()
         if session.phase == "no agent" and session.live and not self._told_no_agent:

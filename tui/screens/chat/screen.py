@@ -31,7 +31,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
     BINDINGS = bindings("chat")
     BLANK = True  # the widgets cover it, so Textual need not draw it beneath them in each frame
 
-    def __init__(self, workspace: Workspace, launch: Launch = Launch()) -> None:  # noqa: B008
+    def __init__(self, workspace: Workspace, launch: Launch = Launch()) -> None:
         super().__init__()
         self._launch = launch
         self.history = History(workspace.home)

@@ -26,7 +26,7 @@ def pills(session: Session, lane_fault: bool) -> Iterator[Pill]:
     dial, turns, info = session.dial, session.turns, session.live.info if session.live else {}
     route, level = dial.fallback or (dial.route, dial.effort.level)
     facts = dial.facts(route)
-    if "resume" not in session.waiting or info:  # until then, all we know is the default, which may not apply
+    if "resume" not in session.jobs.waiting or info:  # until then, all we know is the default, which may not apply
         scope = "fallback" if dial.fallback else wording.route_scope(dial) if route.model else ""
         yield Pill(
             str(route) if route.model else "no model", "warning" if dial.fallback else None, scope, _MODEL, shrinks=True
@@ -52,7 +52,7 @@ def pills(session: Session, lane_fault: bool) -> Iterator[Pill]:
 
 def _phase(session: Session) -> Pill:
     phase = session.phase
-    pending = phase != "switching" and any(isinstance(what, Choice) for what in session.waiting)
+    pending = phase != "switching" and any(isinstance(what, Choice) for what in session.jobs.waiting)
     timer = f" {session.turns.seconds:.0f} s" if session.turns.running and session.turns.seconds >= 1 else ""
     return Pill(
         f"{'●' if phase == 'ready' else '○'} {phase}{timer}",

@@ -83,10 +83,10 @@ def interrupt(chat: Chat, _: str) -> None:
     """A pick that waits for the turn stays, since stopping is how one gets to it sooner."""
     chat.transcript.clear_selection()
     if chat.session.turns.running:
-        chat.session.take_back(Prompt)
+        chat.session.jobs.take_back(Prompt)
         chat.screen.spawn(commands.interrupt(chat.session))
     else:
-        chat.session.take_back(Prompt, Choice)
+        chat.session.jobs.take_back(Prompt, Choice)
 
 
 def cancel(chat: Chat, _: str) -> None:
@@ -98,7 +98,7 @@ def cancel(chat: Chat, _: str) -> None:
         chat.show_status()
     elif time.monotonic() < chat.quit_asked + _QUIT_SECONDS:
         chat.app.exit()
-    elif chat.session.turns.running or chat.session.waiting:
+    elif chat.session.turns.running or chat.session.jobs.waiting:
         interrupt(chat, "")
     else:
         chat.quit_asked = time.monotonic()
