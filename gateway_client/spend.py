@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gateway_client.catalogue import Catalogue
 from gateway_client.errors import ConfigError
 from gateway_client.home.config import ConfigFile
+from gateway_client.home.models_dev import ALIASES
 from gateway_client.home.paths import Home
 from gateway_client.home.usage import Tokens, Usage, read_usage
 from gateway_client.rules.choice import Route
@@ -18,7 +19,7 @@ from gateway_client.rules.secrets import redact
 DAYS = 30
 MAX_DAYS = 100_000
 _COSTLY_SHARE = 0.05  # of the total: a smaller row is not worth moving
-_AGENTS = ("main", "delegation", "background_review", "curator", "review")
+_NEED_A_FULL_WINDOW = ("main", "delegation", "background_review", "curator", "review", "compression")
 
 
 class Alternative(NamedTuple):
@@ -108,19 +109,9 @@ def read_spend(home: Home, days: int = DAYS) -> Spend:
         total = total.plus(item)
     ranked = sorted(items.values(), key=lambda item: (-(item.cost or 0), -item.tokens.total, item.task))
     costly = [item for item in ranked if item.cost and item.cost >= (total.cost or 0) * _COSTLY_SHARE]
-    routes = [Route(p.slug, model) for p in catalogue.connected for model in p.models] if costly else []
-    offers = [(route, facts) for route in routes if (facts := catalogue.facts(route)).output_price is not None]
+    offers = _offers(catalogue, {item.route.provider for item in ranked}) if costly else []
     ranked[: len(costly)] = [item._replace(cheaper=_cheaper(item, offers)) for item in costly]
     return Spend(days, ranked, total)
-
-
-def cost_at(facts: Facts, tokens: Tokens) -> float | None:
-    """The catalogue has no price for writing a cache, so those tokens count as input."""
-    if facts.input_price is None or facts.output_price is None:
-        return None
-    cached = facts.input_price if facts.cache_price is None else facts.cache_price
-    read = (tokens.input + tokens.cache_write) * facts.input_price + tokens.cache_read * cached
-    return (read + tokens.output * facts.output_price) / 1e6
 
 
 def dollars(amount: float) -> str:
@@ -151,32 +142,47 @@ def _priced(usage: Usage, route: Route, catalogue: Catalogue) -> Item:
     item = Item(usage.task, route, usage.tokens)
     if usage.basis != "unpriced":
         return item._replace(cost=usage.cost, included=usage.basis == "included")
-    cost = cost_at(catalogue.facts(route), usage.tokens) if route.provider else None
+    cost = _cost_at(catalogue.facts(route), usage.tokens) if route.provider else None
     return item._replace(
         cost=cost, estimated=cost is not None, unpriced_calls=usage.tokens.calls if cost is None else 0
     )
 
 
+def _cost_at(facts: Facts, tokens: Tokens) -> float | None:
+    """The catalogue has no price for writing a cache, so those tokens count as input."""
+    return facts.cost(tokens.input + tokens.cache_write, tokens.cache_read, tokens.output)
+
+
+def _offers(catalogue: Catalogue, used: set[str]) -> list[tuple[Route, Facts]]:
+    """Until a gateway has listed the connected providers, those that have been used stand for them."""
+    models = {provider.slug: provider.models for provider in catalogue.connected if provider.endpoint}
+    if catalogue.known.listed:
+        models |= {provider.slug: provider.models for provider in catalogue.connected}
+    else:
+        models |= {slug: catalogue.models_dev.models(ALIASES.get(slug, slug)) for slug in sorted(used - set(models))}
+    routes = [Route(slug, model) for slug in models for model in models[slug]]
+    return [(route, facts) for route in routes if (facts := catalogue.facts(route)).output_price is not None]
+
+
 def _cheaper(item: Item, offers: list[tuple[Route, Facts]]) -> tuple[Alternative, ...]:
-    """The cheapest model that could do the job, and those nearest to a half and a fifth of the cost."""
+    """The cheapest model that could do the job, and those nearest to a twentieth and a fifth of the cost."""
     paid = item.cost or 0
     options = [
         Alternative(route, cost)
         for route, facts in offers
-        if route != item.route and _suits(item, facts) and (cost := cost_at(facts, item.tokens)) is not None
+        if route != item.route and _suits(item, facts) and (cost := _cost_at(facts, item.tokens)) is not None
         if cost < paid
     ]
     picks: list[Alternative] = []
-    for share in (0, 0.2, 0.5)[: len(options)]:
+    for share in (0, 0.05, 0.2)[: len(options)]:
         picks.append(min((o for o in options if o not in picks), key=lambda option: abs(option.cost - share * paid)))
     return tuple(sorted(picks, key=lambda option: option.cost))
 
 
 def _suits(item: Item, facts: Facts) -> bool:
     needs = item.tokens.total / max(item.tokens.calls, 1)
-    if item.task in (*_AGENTS, "compression"):
+    if item.task in _NEED_A_FULL_WINDOW:
         needs = max(needs, MINIMUM_CONTEXT)
-    lacks = (item.task in _AGENTS and facts.tools is False) or (item.task == "vision" and not facts.vision)
-    # A model that charges nothing for output but something for input makes embeddings, not text.
-    embeds = facts.output_price == 0 and not facts.free
-    return not (lacks or embeds or facts.deprecated or facts.locked or (facts.context or needs) < needs)
+    # Having no tool calls marks the models that make embeddings, speech or pictures.
+    lacks = facts.tools is False or (item.task == "vision" and not facts.vision)
+    return not (lacks or facts.deprecated or facts.locked or (facts.context or needs) < needs)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -20,13 +22,13 @@ from gateway_client.home.paths import Home
 from gateway_client.home.usage import has_database, read_titles, read_usage
 from gateway_client.rules.doctor.case import Case
 from gateway_client.rules.doctor.failures import still_applies
-from gateway_client.rules.doctor.outcome import Outcome
 from gateway_client.rules.lanes import read_lanes
-from gateway_client.rules.secrets import mask
-from gateway_client.rules.tree import dig, sequence
+from gateway_client.rules.secrets import mask, remember_secret
+from gateway_client.rules.tree import Json, dig, sequence
 
 REMOTE = "The doctor reads Hermes's files and runs its code. Run `hermes-dial doctor` on the machine where Hermes is."
-RECENT = 7 * 24 * 3600
+_DAY = 24 * 3600
+_RECENT = 7 * _DAY
 _RECENT_TITLES = 50
 _REPAIRS = Path(__file__).parent.parent / "home" / "inside" / "repairs.py"
 
@@ -36,7 +38,7 @@ def gather(hermes: Hermes) -> Case:
     home = hermes.home
     config = ConfigFile(home, hermes.env).read()
     variables = {**hermes.env, **_dotenv(home)}
-    mask([config, variables])  # makes their keys known, so that none can come back out of the log
+    _remember_keys(config, variables)
     abilities, answer = ask_abilities(hermes, config), ask_hermes(hermes, _REPAIRS)
     catalogue = Catalogue.load(home, config)
     case = Case(
@@ -48,14 +50,14 @@ def gather(hermes: Hermes) -> Case:
         models={provider.slug: provider.models for provider in catalogue.connected},
         facts=lambda route: catalogue.facts(catalogue.canonical(route)),
         variables={name for name, value in variables.items() if value},
-        nous_login=_has_nous_login(home),
+        nous_login=bool(variables.get("NOUS_API_KEY")) or _has_nous_login(home),
         changed_at=home.config.stat().st_mtime if home.config.exists() else 0,
     )
-    case = case._replace(outcomes=_recent_calls(home, case))
+    case = _with_recent_calls(home, case)
     if not has_database(home):
         return case
     try:
-        used = {(usage.task, usage.model) for usage in read_usage(home, max(case.changed_at, time.time() - RECENT))}
+        used = {(usage.task, usage.model) for usage in read_usage(home, max(case.changed_at, time.time() - _RECENT))}
         return case._replace(titles=read_titles(home, _RECENT_TITLES), used=used)
     except DatabaseError as error:
         return case._replace(unread=str(error))
@@ -69,14 +71,24 @@ def gather_again(hermes: Hermes, before: Case) -> Case:
     return case._replace(outcomes={**case.outcomes, **tested})
 
 
-def _recent_calls(home: Home, case: Case) -> dict[str, Outcome]:
+def _with_recent_calls(home: Home, case: Case) -> Case:
     """Each task's last logged call, unless a live test has passed since. Old failures of a test are not kept."""
-    watch = LogWatch(home, history=True)
-    watch.poll()
+    watch, now = LogWatch(home, history=True), time.time()
+    troubled = [outcome for outcome in watch.poll() if outcome.at > now - _DAY and still_applies(case, outcome)]
     passed = [outcome for outcome in last_outcomes(home, case.lanes).values() if outcome.ok]
     logged = [outcome for outcome in watch.latest.values() if still_applies(case, outcome)]
-    recent = [outcome for outcome in (*passed, *logged) if outcome.at > time.time() - RECENT]
-    return {outcome.task: outcome for outcome in sorted(recent, key=lambda outcome: outcome.at)}
+    recent = sorted((outcome for outcome in (*passed, *logged) if outcome.at > now - _RECENT), key=lambda o: o.at)
+    latest = {outcome.task: outcome for outcome in recent}
+    lapses = [lapse for lapse in troubled if (last := latest.get(lapse.task)) and last.ok and not last.live]
+    return case._replace(outcomes=latest, lapses=lapses)
+
+
+def _remember_keys(config: Json, variables: Mapping[str, str | None]) -> None:
+    """A provider may quote a key in an error, and Hermes logs that. `redact` needs to know those of no usual shape."""
+    mask([config, variables])
+    for name in re.findall(r"(?:\$\{(?:env:)?|key_env': ')(\w+)", str(config)):
+        if "://" not in (value := variables.get(name) or ""):
+            remember_secret(value)
 
 
 def _dotenv(home: Home) -> dict[str, str | None]:
@@ -89,6 +101,8 @@ def _has_nous_login(home: Home) -> bool:
     """Whether a token is stored, for the profile or for all profiles. Only Nous can say if it still works."""
     folders = [home.path, home.path.parent.parent] if home.path.parent.name == "profiles" else [home.path]
     for folder in folders:
+        if (folder / "shared" / "nous_auth.json").exists():
+            return True
         with contextlib.suppress(OSError, ValueError, RecursionError):
             auth = json.loads((folder / "auth.json").read_bytes())
             for login in (dig(auth, "providers", "nous"), *sequence(auth, "credential_pool", "nous")):

@@ -26,7 +26,7 @@ from gateway_client.rules.secrets import redact
 from gateway_client.rules.tree import Changes
 
 NOTICE = "This sends one tiny request per distinct route, and so spends a few tokens."
-WAIT = 10.0  # seconds for one answer
+WAIT = 8.0  # seconds for one answer
 _FALLBACK_TIME = 4  # on top of that, so that a fallback can still answer
 _START_TIME = 60
 _SCRIPT = Path(__file__).parent.parent / "home" / "inside" / "probe.py"
@@ -38,7 +38,7 @@ async def try_all(
     """The case with every lane's outcome now. `report` gets each as it arrives. Cancelling ends the process."""
     outcomes = await _run(hermes, plan(case), report, wait)
     await asyncio.to_thread(keep_outcomes, hermes.home, case.lanes, outcomes)
-    return case._replace(outcomes={outcome.task: outcome for outcome in outcomes})
+    return case._replace(outcomes={outcome.task: outcome for outcome in outcomes}, lapses=())
 
 
 async def try_route(hermes: Hermes, name: str, changes: Changes, wait: float = WAIT) -> Outcome:

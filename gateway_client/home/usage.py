@@ -14,16 +14,17 @@ from gateway_client.home.paths import Home
 _SLICE = 5_000
 _BUSY_SECONDS = 1.0
 
+# SQLite columns hold any type; `|| ''` and `+ 0` force the one that we expect.
 _USAGE = """
 SELECT CASE WHEN task <> '' THEN task
             WHEN billing_provider = 'moa' THEN 'moa'
             WHEN (SELECT instr(model_config, '"_delegate_from"') FROM sessions WHERE id = session_id) THEN 'delegation'
             ELSE 'main' END || '',
        coalesce(model, '') || '', coalesce(billing_provider, '') || '', coalesce(billing_base_url, '') || '',
-       CASE WHEN actual_cost_usd > 0 OR estimated_cost_usd > 0 THEN 'hermes'
+       CASE WHEN actual_cost_usd + 0 > 0 OR estimated_cost_usd + 0 > 0 THEN 'hermes'
             WHEN cost_status = 'included' THEN 'included'
             ELSE 'unpriced' END,
-       total(CASE WHEN actual_cost_usd > 0 THEN actual_cost_usd ELSE estimated_cost_usd END),
+       total(CASE WHEN actual_cost_usd + 0 > 0 THEN actual_cost_usd ELSE estimated_cost_usd END),
        total(api_call_count), total(input_tokens), total(cache_read_tokens), total(cache_write_tokens),
        total(output_tokens), total(reasoning_tokens)
 FROM session_model_usage
@@ -31,7 +32,12 @@ WHERE rowid BETWEEN :first AND :last AND coalesce(last_seen, first_seen, :since)
 GROUP BY 1, 2, 3, 4, 5
 """
 _NEXT_ROW = "SELECT min(rowid) FROM session_model_usage WHERE rowid > ?"
-_TITLES = "SELECT title || '', started_at + 0 FROM sessions WHERE title <> '' ORDER BY started_at DESC LIMIT ?"
+_TITLES = """
+SELECT title || '', coalesce(started_at + 0, 0),
+       (SELECT coalesce(max(model), '') || '' FROM session_model_usage
+        WHERE session_id = id AND task = 'title_generation')
+FROM sessions WHERE title <> '' ORDER BY started_at DESC LIMIT ?
+"""
 
 
 class Tokens(NamedTuple):
@@ -84,8 +90,8 @@ def read_usage(home: Home, since: float) -> list[Usage]:
     return list(totals.values())
 
 
-def read_titles(home: Home, count: int) -> list[tuple[str, float]]:
-    """The newest session titles, each with the time at which its session began."""
+def read_titles(home: Home, count: int) -> list[tuple[str, float, str]]:
+    """The newest session titles, each with the time at which its session began and the model that wrote it."""
     with _open(home) as database:
         return database.execute(_TITLES, (count,)).fetchall()
 

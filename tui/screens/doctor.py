@@ -53,19 +53,21 @@ class DoctorScreen(ListScreen[Finding | Trial]):
         self._notice: Line = ""
 
     def on_mount(self) -> None:
-        self.action_check()
+        self._recheck()
 
     def page(self) -> Page:
         aside: Line = verdict(self.findings) if self.case else ""
         empty: Line = "Nothing matches. Esc clears the search."
-        keys = [("Enter", "details"), *hints("doctor"), ("Esc", "close")]
+        test, fix = hints("doctor")
+        keys = [("Enter", "details")] * bool(len(self.listing)) + [test] + [fix] * any(f.fix for f in self.findings)
+        keys.append(("Esc", "close"))
         if self.testing:
             aside = Span(f"Testing {sum(map(bool, self.trials.values()))}/{len(self.trials)}", "accent")
             keys = [("Esc", "stop the test")]
         elif not self.case:
             empty = "" if self._notice else "Reading the settings, the log and the usage…"
         elif not self.listing.query:
-            invitation = f" No model was called: {key_label('doctor-test')} tests every route for a few tokens."
+            invitation = f"\nNo model was called: {key_label('doctor.test')} tests every route for a few tokens."
             empty = (Span("✓ Nothing is wrong with the settings or in the log.", "good"), invitation)
         return Page("Doctor", self.listing, aside, empty=empty, detail_height=6, notice=self._notice, hints=keys)
 
@@ -75,14 +77,10 @@ class DoctorScreen(ListScreen[Finding | Trial]):
         else:
             await self._offer(item.symptom, _explained(item), [item], item.tasks[0])
 
-    def action_check(self) -> None:
-        self.testing = False
-        self.run_worker(self._check(), group="doctor", exclusive=True)
-
     async def action_test(self) -> None:
         if self.testing:
             self._stop()
-        elif self.case:
+        else:
             answers = {"Test every route": True, "Cancel": False}
             await self.app.open(Question("Live test", [NOTICE], answers), self._start)
 
@@ -101,7 +99,12 @@ class DoctorScreen(ListScreen[Finding | Trial]):
     def show_error(self, error: DialError) -> None:
         self._show(Span(str(error), "bad"))
 
-    async def _check(self, notice: Line = "") -> None:
+    def _recheck(self, notice: Line = "") -> None:
+        """Ends a running test, too."""
+        self.testing = False
+        self.run_worker(self._check(notice), group="doctor", exclusive=True)
+
+    async def _check(self, notice: Line) -> None:
         try:
             if self.case:
                 case = await asyncio.to_thread(gather_again, self._hermes, self.case)
@@ -114,8 +117,8 @@ class DoctorScreen(ListScreen[Finding | Trial]):
         return self._show(notice)
 
     def _start(self, agreed: bool | None) -> None:
-        if agreed and self.case:
-            self.testing, self.trials = True, dict.fromkeys(probe.name for probe in plan(self.case))
+        if agreed:
+            self.testing, self.trials = True, {}
             self.run_worker(self._test(), group="doctor", exclusive=True)
             self._show()
 
@@ -125,18 +128,24 @@ class DoctorScreen(ListScreen[Finding | Trial]):
             self._show()
 
         try:
-            self.case = await try_all(self._hermes, await asyncio.to_thread(gather, self._hermes), arrived)
+            self.case = await asyncio.to_thread(gather, self._hermes)
+            self.findings = await asyncio.to_thread(diagnose, self.case)
+            self.trials = dict.fromkeys(probe.name for probe in plan(self.case))
+            self._show()
+            self.case = await try_all(self._hermes, self.case, arrived)
         except DialError as error:
             self.testing, self.trials = False, {}
             return self.show_error(error)
         self.findings = await asyncio.to_thread(diagnose, self.case)
         self.testing = False
-        return self._show()
+        self._show()
+        self.listing.jump(0)  # to the faults, if there are any
+        return self.redraw()
 
     def _stop(self) -> None:
-        self.workers.cancel_group(self, "doctor")
-        self.testing, self.trials = False, {name: outcome for name, outcome in self.trials.items() if outcome}
-        self._show("The test was stopped.")
+        self.trials = {}
+        self._recheck("The test was stopped.")
+        self._show()
 
     async def _offer(self, title: str, body: list[Line], findings: list[Finding], task: str = "") -> None:
         answers = {}
@@ -166,19 +175,19 @@ class DoctorScreen(ListScreen[Finding | Trial]):
         await workspace.reload()
         if workspace.session:
             workspace.session.follow_config()
-        self.workers.cancel_group(self, "doctor")
-        self.testing = False
-        return await self._check(Span("Saved. `hermes-dial config undo` takes it back.", "good"))
+        if self.is_running:
+            self._recheck(Span("Saved. `hermes-dial config undo` takes it back.", "good"))
+        return None
 
     async def _reroute(self, task: str) -> None:
-        from tui.screens.routing import open_routing
+        from tui.screens.routing.table import open_routing
 
         await open_routing(self.app, self._lane(task))
 
     def on_screen_resume(self) -> None:
         config = self._hermes.home.config
         if self.case and not self.testing and config.exists() and config.stat().st_mtime != self.case.changed_at:
-            self.action_check()
+            self._recheck()
 
     def _lane(self, task: str) -> str:
         lane = self.case.lane(task) if self.case else None
@@ -216,5 +225,6 @@ def _row(item: Finding | Trial) -> Row:
 def _explained(finding: Finding) -> list[Line]:
     tasks, _, cause, remedy = finding.texts
     return [
-        (Span(f"{label} ", "muted"), text) for label, text in (("Task:", tasks), ("Cause:", cause), ("Remedy:", remedy))
+        (Span(f"{label} ", "muted"), Span(text))
+        for label, text in (("Task:", tasks), ("Cause:", cause), ("Remedy:", remedy))
     ]

@@ -60,7 +60,7 @@ class SpendScreen(ListScreen[Item]):
         )
 
     async def choose(self, item: Item) -> None:
-        from tui.screens.routing import open_routing
+        from tui.screens.routing.table import open_routing
 
         await open_routing(self.app, f"moa.{item.route.model}.aggregator" if item.task == "moa" else item.task)
 
@@ -71,7 +71,7 @@ class SpendScreen(ListScreen[Item]):
     async def _read(self) -> None:
         try:
             self.spend = spend = await asyncio.to_thread(read_spend, self.app.workspace.home, self._days)
-            self.listing.replace([Section("Task", spend.items, lambda item: _row(spend, item), _COLUMNS)])
+            self.listing.replace([Section("", spend.items, lambda item: _row(spend, item), _COLUMNS)])
         except DialError as error:
             self.spend, self._problem = None, Span(str(error), "warn")
             self.listing.replace([])
@@ -81,7 +81,7 @@ class SpendScreen(ListScreen[Item]):
 def _row(spend: Spend, item: Item) -> Row:
     *texts, price, bar = cells(spend, item)
     used = item.tokens
-    counts = f"{used.input:,} in, {used.cache_read + used.cache_write:,} cached, {used.output:,} out"
+    counts = f"{used.input:,} in, {used.cache_read + used.cache_write:,} cached, {used.output:,} out,"
     detail: list[Line] = [f"{item.route}: {counts} of which {used.reasoning:,} reasoning"]
     if item.cheaper:
         detail += [Span("The same tokens would cost", "muted"), *(Span(f"  {line}", "good") for line in cheaper(item))]

@@ -19,7 +19,7 @@ def cells(spend: Spend, item: Item) -> list[str]:
 
 
 def cheaper(item: Item) -> list[str]:
-    return [f"~{dollars(option.cost)} on {option.route}" for option in item.cheaper]
+    return [f"~{dollars(cost)} on {route}" if cost else f"nothing on {route}" for route, cost in item.cheaper]
 
 
 def period(days: int) -> str:

@@ -4,12 +4,14 @@ Reads `{wait, limit, probes}` from stdin, and prints one JSON line per probe as 
 endpoint that failed nor the one that answered, so each request is observed where it leaves, in httpx.
 """
 
+import functools
 import inspect
 import json
 import logging
 import os
 import queue
 import re
+import ssl
 import sys
 import threading
 import time
@@ -144,6 +146,14 @@ def isolate(client: Any) -> None:
     vars(import_module("agent.title_generator"))["_auto_title_enabled"] = lambda: True
 
 
+def main_model_sees(client: Any) -> bool:
+    """If it does not, vision on auto goes elsewhere than the other tasks."""
+    try:
+        return bool(client.resolve_vision_provider_client()[2] == client._read_main_model())
+    except Exception:  # the call itself will meet the same error, and report it
+        return False
+
+
 def identity(task: str, block: Json) -> str:
     request = {key: block[key] for key in REQUEST if block.get(key, "") not in ("", "auto", {}, [])}
     # Titles may go to another model than the block names, and some versions leave their effort out.
@@ -158,6 +168,9 @@ def main() -> None:
     import_module("hermes_cli.env_loader").load_hermes_dotenv()
     client, expand = import_module("agent.auxiliary_client"), import_module("hermes_cli.config")._expand_env_vars
     import_module("openai.resources.chat")  # lazy imports can deadlock when threads race for them
+    # Each client loads the certificates anew, which is most of the time that twenty routes take.
+    vars(ssl)["create_default_context"] = functools.cache(ssl.create_default_context)
+    httpx.create_ssl_context()
     client.logger.setLevel(logging.INFO)
     client.logger.addHandler(Rerouting())
     observe_requests()
@@ -168,24 +181,19 @@ def main() -> None:
     ended: queue.Queue[str] = queue.Queue()
 
     def run(name: str, own: Call, route: str) -> None:
-        try:
-            if own.task == "vision" and own.block.get("provider") == "auto":  # it may pick a model that can see
-                model = client.resolve_vision_provider_client()[2]
-                calls[name] = calls[name] if model == client._read_main_model() else own
+        if own.task == "vision" and own.block.get("provider") == "auto" and not main_model_sees(client):
+            calls[name] = own
+        calls[name].make(client, order["wait"])
+        if calls[name].is_peculiar and own.task != TITLES:
+            calls[name] = shared.setdefault(f"plain {route}", own)
             calls[name].make(client, order["wait"])
-            if calls[name].is_peculiar and own.task != TITLES:
-                calls[name] = shared.setdefault(f"plain {route}", own)
-                calls[name].make(client, order["wait"])
-        finally:
-            ended.put(name)
+        ended.put(name)
 
     # The first probe of a route makes the call, so the most telling ones go first.
     for probe in sorted(order["probes"], key=lambda p: (p["alone"], p["task"] != TITLES, p["task"] == "vision")):
         block = expand(probe["block"]) or client._get_auxiliary_task_config(probe["task"])
         own = Call(probe["task"], block, probe["alone"])
         route = identity(own.task, own.block)
-        if own.task == TITLES and route in shared and shared[route].task != TITLES:
-            route += TITLES
         calls[probe["name"]] = shared.setdefault(route, own)
         threading.Thread(target=run, args=(probe["name"], own, route), daemon=True).start()
 

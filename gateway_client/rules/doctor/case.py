@@ -62,8 +62,10 @@ class Case(NamedTuple):
     """When config.yaml was last written."""
     outcomes: Mapping[str, Outcome] = {}
     """Each lane's latest call."""
-    titles: Sequence[tuple[str, float]] = ()
-    """The newest session titles, with the time of each."""
+    lapses: Sequence[Outcome] = ()
+    """The last failures of the tasks that have since worked."""
+    titles: Sequence[tuple[str, float, str]] = ()
+    """The newest session titles, each with its time and, if that is on record, the model that wrote it."""
     used: Collection[tuple[str, str]] = ()
     """Each task and model with usage on record since `changed_at`."""
     unread: str = ""
@@ -77,6 +79,16 @@ class Case(NamedTuple):
     def tasks(self) -> list[Lane]:
         """The tasks that call a model on a route of their own block."""
         return [lane for lane in self.lanes if lane.kind == "task" and lane.name not in MOA_BLOCKS and self.runs(lane)]
+
+    @property
+    def following(self) -> list[Lane]:
+        """This Hermes's tasks that are on auto."""
+        known = self.abilities.task_names({})
+        return [lane for lane in self.tasks if lane.name in known and not lane.pinned]
+
+    @property
+    def routable(self) -> list[Lane]:
+        return [*self.tasks, *(lane for lane in self.lanes if lane.kind == "delegation")]
 
     @property
     def fallbacks(self) -> list[Lane]:

@@ -23,7 +23,6 @@ _SYMPTOMS = {
     "goal_judge": "/goal never sees that the goal is met",
     "background_review": "No memories or skills are saved after a turn",
     "delegation": "Subagents fail at their first call",
-    "main": "The main model does not answer",
 }
 _REMEDIES = {
     Cause.LOGIN: ("no-credentials", "Connect the provider with `hermes model`, or pin the task to another."),
@@ -35,7 +34,7 @@ _REMEDIES = {
     Cause.SERVER: ("server-error", "Try again later, or pin the task to another provider."),
     Cause.TIMEOUT: (
         "no-answer",
-        "Restart the server or pin the task elsewhere. If it is only slow, raise the timeout.",
+        "Restart the server, or pin the task elsewhere. If it is only slow, test with `--live --wait 120`.",
     ),
     Cause.REFUSED: ("unreachable", "Start the server, correct the base_url, or pin the task elsewhere."),
     Cause.OTHER: ("call-failed", "Correct what the provider objects to, or pin the task to another."),
@@ -57,7 +56,22 @@ def failed_calls(case: Case) -> Iterator[Finding]:
             yield gap._replace(tasks=(name,))
         if outcome.cause and not (refusal == outcome.error and gap):
             rule, remedy = _REMEDIES[outcome.cause]
-            yield Finding(rule, "fault", (name,), _symptom(lane, outcome, is_fallback), _story(lane, outcome), remedy)
+            symptom = (
+                "This fallback will not answer when it is needed" if is_fallback else _symptom(case, lane, outcome)
+            )
+            # Having no model that can see is a limit of the set-up, not a failure.
+            blind = name == "vision" and not lane.pinned and outcome.cause == Cause.LOGIN
+            yield Finding(rule, "advice" if blind else "fault", (name,), symptom, _story(lane, outcome), remedy)
+
+
+def lapses(case: Case) -> Iterator[Finding]:
+    for outcome in case.lapses:
+        if lane := case.task(outcome.task):
+            cause = f"{_where(lane, outcome)}: {outcome.summary} ({outcome.error}). A later call logged no trouble."
+            remedy = "If it happens often, pin the task to a steadier provider."
+            yield Finding(
+                "lapse", "advice", (lane.name,), "The task went wrong at least once in the last day", cause, remedy
+            )
 
 
 def unread_database(case: Case) -> Iterator[Finding]:
@@ -171,12 +185,10 @@ def _rejection(case: Case, lane: Lane, outcome: Outcome, refusal: str) -> Findin
     )
 
 
-def _symptom(lane: Lane, outcome: Outcome, is_fallback: bool) -> str:
-    if is_fallback:
-        return "This fallback will not answer when it is needed"
+def _symptom(case: Case, lane: Lane, outcome: Outcome) -> str:
     if outcome.fell_back:
         return f"{outcome.fallback} answers in place of {outcome.model or lane.route.model}, without a word"
-    if not lane.pinned and outcome.live:
+    if not lane.pinned and "main" in case.outcomes and not case.outcomes["main"].ok:
         return "The main model does not answer, so every task that follows it fails"
     return _SYMPTOMS.get(lane.name, "The task fails without a word")
 
@@ -194,4 +206,4 @@ def _where(lane: Lane, outcome: Outcome) -> str:
     return f"{outcome.model} at {outcome.endpoint}" if outcome.endpoint else str(lane.route)
 
 
-RULES = (failed_calls, retried_timeouts, slow_answers, unusable_title, past_fallbacks, unread_database)
+RULES = (failed_calls, retried_timeouts, slow_answers, unusable_title, past_fallbacks, lapses, unread_database)

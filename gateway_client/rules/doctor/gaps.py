@@ -21,12 +21,14 @@ def title_fragments(case: Case) -> Iterator[Finding]:
     if "checks_titles" in case.repairs or not (lane := case.task(TITLES)):
         return
     can_stop_thinking = lane.effort != NONE and "titles_use_schema" not in case.repairs
-    # Older titles say nothing once the lane has been changed, or has just been seen to work.
-    tested = case.outcomes.get(TITLES)
-    since = case.changed_at if lane.pinned or lane.effort == NONE else 0
-    titles = [title for title, at in case.titles if at >= since]
-    if tested and tested.title:
-        titles = [tested.title, *(title for title, at in case.titles if at >= max(since, case.changed_at))]
+    # A title from before the last edit counts only if nothing about the lane suggests that it has been put right.
+    tested = case.outcomes[TITLES].title if TITLES in case.outcomes else ""
+    unchanged = not tested and (can_stop_thinking or "titles_use_schema" in case.repairs)
+    titles = [tested] + [
+        title
+        for title, at, model in case.titles
+        if at >= case.changed_at or (unchanged and (not model or model.startswith(lane.route.model)))
+    ]
     if fragments := [title for title in titles if _FRAGMENT.match(title)]:
         first_aid = "Turn reasoning off for titles, pin" if can_stop_thinking else "Pin"
         yield Finding(
@@ -55,22 +57,21 @@ def upgrade_switch(case: Case) -> Iterator[Finding]:
 
 
 def quota_walk(case: Case) -> Iterator[Finding]:
-    following = [lane for lane in case.tasks if not lane.pinned]
     chain = [lane for lane in case.fallbacks if lane.route.provider != case.main.route.provider]
-    if "walks_past_quota" in case.repairs or not following or len(chain) < 2:
+    if "walks_past_quota" in case.repairs or not case.following or len(chain) < 2:
         return
     first, *rest = chain
     cause = "This Hermes gives a background task one fallback, and never reaches the rest of `fallback_providers`."
     if not _out_of_quota(case, first):
         symptom = f"Background tasks will stop if the main model and {first.route} both run out of quota"
         remedy = f"Keep the most dependable fallback first, or {UPDATE}."
-        yield Finding("quota-walk", "advice", names(following), symptom, cause, remedy)
+        yield Finding("quota-walk", "advice", names(case.following), symptom, cause, remedy)
         return
     sound = next((lane for lane in rest if lane.name not in case.outcomes or case.outcomes[lane.name].ok), None)
     yield Finding(
         "quota-walk",
         "fault",
-        (*names(following), first.name),
+        (*names(case.following), first.name),
         "Background tasks stop whenever the main model runs out of quota",
         f"The first fallback, {first.route}, is out of quota. {cause}",
         f"Move {sound.route if sound else 'a fallback that works'} to the front, or {UPDATE}.",
@@ -109,23 +110,22 @@ def schema_finding(case: Case, lane: Lane, evidence: str) -> Finding:
 
 
 def xai_token(case: Case) -> Iterator[Finding]:
-    following = [lane for lane in case.tasks if not lane.pinned]
-    if "refreshes_xai" not in case.repairs and case.main.route.provider == "xai-oauth" and following:
+    if "refreshes_xai" not in case.repairs and case.main.route.provider == "xai-oauth" and case.following:
         yield Finding(
             "xai-token",
             "fault",
-            names(following),
+            names(case.following),
             "Background tasks fail each time the xAI token expires, while chat goes on",
             "xAI answers an expired token with 403 bad-credentials. This Hermes renews it only for a pinned task.",
             f"Pin the tasks to xai-oauth, or {UPDATE}.",
-            _pinned_to_main(case, following),
+            _pinned_to_main(case, case.following),
         )
 
 
 def key_cmd(case: Case) -> Iterator[Finding]:
     if "key_cmd_in_tasks" in case.repairs:
         return
-    for lane in case.tasks:
+    for lane in (case.main, *case.routable):
         defined = None if lane.endpoint else case.endpoint(lane.route.provider)
         if not defined or not defined.entry.get("key_cmd"):
             continue
@@ -138,7 +138,7 @@ def key_cmd(case: Case) -> Iterator[Finding]:
                 "This Hermes does not know `key_cmd`, and sends a placeholder instead of the token.",
                 f"Put a token in Hermes's .env and name it in the provider's `key_env`, or {UPDATE}.",
             )
-        elif "key_cmd" in case.repairs and not lane.pinned:
+        elif "key_cmd" in case.repairs and lane in case.following:
             yield Finding(
                 "key-cmd",
                 "fault",
@@ -172,12 +172,12 @@ def local_ollama(case: Case) -> Iterator[Finding]:
         # With no key of its own, a custom endpoint is sent OPENAI_API_KEY.
         fix |= {} if has_key else {(*lane.path, "api_key"): "none"}
         symptom = f"The local server at {url} never answers this task"
-        remedy = "Use `provider: custom`, with a base_url that ends in /v1."
+        remedy = "Use `provider: custom`, with a base_url that ends in /v1 and a key, if only a placeholder."
         yield Finding("local-ollama", "fault", (lane.name,), symptom, cause, remedy, fix)
 
 
 def nous_login(case: Case) -> Iterator[Finding]:
-    for lane in case.tasks:
+    for lane in (case.main, *case.routable):
         outcome = case.outcomes.get(lane.name)
         refused = outcome is not None and outcome.cause in (Cause.LOGIN, Cause.KEY)
         works = outcome is not None and outcome.ok and outcome.live

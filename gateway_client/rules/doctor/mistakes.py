@@ -10,7 +10,7 @@ from gateway_client.rules.changes import dotted
 from gateway_client.rules.doctor.case import TITLES, Case, Finding, Severity, is_local, names
 from gateway_client.rules.doctor.failures import COMPRESSION_FLOOR, timeout_of
 from gateway_client.rules.effort import COSTLY, read_level
-from gateway_client.rules.lanes import Lane, written_route
+from gateway_client.rules.lanes import written_route
 from gateway_client.rules.overrides import matching_keys
 from gateway_client.rules.providers import endpoints
 from gateway_client.rules.tasks import ENDPOINT_KEYS
@@ -23,7 +23,7 @@ _OVERRIDES = ("agent", "reasoning_overrides")
 
 
 def half_pins(case: Case) -> Iterator[Finding]:
-    for lane in _routable(case):
+    for lane in case.routable:
         block, main = case.block(lane), case.main.route
         provider, model = written_route(block)
         if bool(provider) == bool(model) or (model and block.get("base_url")) or provider == main.provider:
@@ -46,7 +46,7 @@ def half_pins(case: Case) -> Iterator[Finding]:
 
 
 def leftovers(case: Case) -> Iterator[Finding]:
-    for lane in _routable(case):
+    for lane in case.routable:
         block = case.block(lane)
         (provider, model), url = written_route(block), string(block, "base_url").strip()
         defined, has_key = case.endpoint(provider), bool(block.get("api_key") or block.get("key_env"))
@@ -189,10 +189,6 @@ def blind_vision(case: Case) -> Iterator[Finding]:
     if lane and lane.pinned and case.facts(lane.route).vision is False:
         cause = f"The catalogue says that {lane.route} takes no images."
         yield Finding("blind-vision", "advice", ("vision",), "Images cannot be described", cause, "Pin one that does.")
-
-
-def _routable(case: Case) -> list[Lane]:
-    return [*case.tasks, *(lane for lane in case.lanes if lane.kind == "delegation")]
 
 
 def _stem(model: object) -> str:

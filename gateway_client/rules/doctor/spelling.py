@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from gateway_client.rules.changes import Copy, dotted
-from gateway_client.rules.doctor.case import Case, Finding
+from gateway_client.rules.doctor.case import TITLES, Case, Finding
 from gateway_client.rules.doctor.failures import timeout_of
 from gateway_client.rules.effort import LEVELS, NONE, read_level
 from gateway_client.rules.lanes import written_route
@@ -15,7 +15,7 @@ from gateway_client.rules.tasks import EFFORT_KEY, ROUTE_KEYS
 from gateway_client.rules.tree import REMOVE, Changes, KeyPath, dig, mapping, string
 
 # What Hermes takes although its defaults and its registry leave them out.
-_OTHER_KEYS = (*ROUTE_KEYS, EFFORT_KEY, "extra_body", "fallback_chain", "timeout", "enabled", "max_input_tokens")
+_OTHER_KEYS = (*ROUTE_KEYS, EFFORT_KEY, "extra_body", "fallback_chain", "timeout", "enabled")
 _OTHER_PROVIDERS = ("custom", "moa", "openrouter", "openai", "codex", "ollama", "vllm", "llamacpp", "llama.cpp")
 
 
@@ -35,15 +35,15 @@ def nulls(case: Case) -> Iterator[Finding]:
 
 
 def task_names(case: Case) -> Iterator[Finding]:
-    known = [name for name in case.abilities.task_names({}) if name]
+    known = case.abilities.task_names({})
     for name, block in mapping(case.config, "auxiliary").items():
         path = ("auxiliary", name)
         if name in known and block and not isinstance(block, dict):
             cause = f"{dotted(path)} is a single value, where Hermes expects a block with provider and model."
             remedy = "Write `provider:` and `model:` on lines of their own beneath it."
             yield Finding("not-a-block", "fault", (name,), "The task's setting has no effect", cause, remedy)
-        elif name not in known and name not in case.abilities.plugins and any(written_route(block)) | _tuned(block):
-            meant = _closest(name, known) or next((task for task in known if task.startswith(str(name)[:-1])), None)
+        elif name not in known and _is_set(block):
+            meant = _closest(name, known) or (TITLES if name in ("title", "titles") else None)
             yield Finding(
                 "unknown-task",
                 "fault" if meant else "advice",
@@ -59,7 +59,9 @@ def key_names(case: Case) -> Iterator[Finding]:
     for lane in case.tasks:
         known = [*case.abilities.task_defaults(lane.name), *_OTHER_KEYS]
         for key in case.block(lane):
-            if key not in known and (meant := EFFORT_KEY if key in ("effort", "reasoning") else _closest(key, known)):
+            if key not in known and (
+                meant := EFFORT_KEY if key in ("effort", "reasoning") else _closest(key, _OTHER_KEYS, 0.8)
+            ):
                 symptom, cause = f"The task's {key} has no effect", f"Hermes has no such key; it reads {meant}."
                 fix = _renamed(case, (*lane.path, key), meant)
                 yield Finding("unknown-key", "fault", (lane.name,), symptom, cause, f"Rename it to {meant}.", fix)
@@ -110,7 +112,7 @@ def efforts(case: Case) -> Iterator[Finding]:
     ]
     written += [(lane.name, (*lane.path, EFFORT_KEY)) for lane in case.lanes[1:]]
     for name, path in written:
-        word = mapping(case.config, *path[:-1]).get(path[-1])  # type: ignore[arg-type]
+        word = dig(case.config, *path)
         if word not in (None, "") and not read_level(word, modern=case.abilities.modern):
             meant = NONE if str(word).lower() in ("off", "no") else _closest(word, (NONE, *LEVELS))
             yield Finding(
@@ -123,20 +125,20 @@ def efforts(case: Case) -> Iterator[Finding]:
                 {path: meant or REMOVE},
             )
     for lane in case.lanes:
-        if lane.enabled and read_level(lane.ignored) and EFFORT_KEY in case.block(lane):
+        if lane.kind != "moa" and lane.enabled and read_level(lane.ignored) and EFFORT_KEY in case.block(lane):
             reason = next((note for note in reversed(lane.notes) if note.startswith("Effort")), "Hermes ignores it")
             symptom = f"The provider gets {lane.effort or 'no effort'} instead of {lane.ignored}"
             fix = {(*lane.path, EFFORT_KEY): REMOVE} if lane.kind == "task" else {}
             yield Finding("ignored-effort", "advice", (lane.name,), symptom, f"{reason}.", "Remove the setting.", fix)
 
 
-def _closest(word: object, known: Iterable[str]) -> str | None:
-    return next(iter(get_close_matches(str(word).lower(), list(known), 1, 0.75)), None)
+def _closest(word: object, known: Iterable[str], likeness: float = 0.75) -> str | None:
+    return next(iter(get_close_matches(str(word).lower(), list(known), 1, likeness)), None)
 
 
-def _tuned(block: object) -> bool:
+def _is_set(block: object) -> bool:
     """As opposed to the placeholders that another version of Hermes wrote."""
-    return bool(string(block, EFFORT_KEY) or dig(block, "enabled") is False)
+    return bool(any(written_route(block)) or string(block, EFFORT_KEY) or dig(block, "enabled") is False)
 
 
 def _renamed(case: Case, path: KeyPath, name: str) -> Changes:
