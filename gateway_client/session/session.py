@@ -71,6 +71,7 @@ class Session:
         self.problem = ""  # why it is offline or reconnecting
         self._link: Phase | None = "starting"
         self._tries = 0
+        self._restarting = False
         self._wake: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.task = asyncio.create_task(self._run())
         self.task.add_done_callback(lambda _: [job.done.cancel() for job in self.jobs.queue])
@@ -134,6 +135,15 @@ class Session:
         """Go over to a stored conversation, by its id or its title."""
         return self.enqueue("resume", lambda: self._conversation.resume(key), opens=True)
 
+    def restart(self) -> asyncio.Future[None]:
+        """Go on with a new local gateway, which reads .env anew. Its `reload.env` would forget exported keys."""
+
+        async def confirm() -> None:
+            await self.dial.switcher.confirm_closing("Hermes has to restart to read its keys", "Restart")
+            self._link, self._restarting = "starting", True
+
+        return self.enqueue("restart", confirm)
+
     def enqueue(
         self, what: What, run: Callable[[], Awaitable[T]], *, first: bool = False, opens: bool = False
     ) -> asyncio.Future[T]:
@@ -150,7 +160,7 @@ class Session:
 
     async def call(self, method: str, /, **params: object) -> Json:
         """Call the gateway as soon as there is one, past the queue."""
-        live = await self._when(lambda live: not live.gateway.gone)
+        live = await self._when(lambda live: not live.gateway.gone and not self._restarting)
         return await live.gateway.call(method, **params)
 
     async def opened(self) -> Live:
@@ -161,6 +171,12 @@ class Session:
         self.task.cancel()
         await asyncio.wait([self.task])
         self._questions.withdraw_all()
+        await self._stop_gateway()
+        self.turns.abandon()
+        if not self.task.cancelled():
+            self.task.result()
+
+    async def _stop_gateway(self) -> None:
         live = self.live if self.live and self.live.id and self.live.info else None
         with contextlib.suppress(GatewayError):
             if live and self.turns.running:
@@ -169,9 +185,6 @@ class Session:
                 await live.call("session.close", 5)
         if self.gateway:
             await self.gateway.close(gently=bool(live))
-        self.turns.abandon()
-        if not self.task.cancelled():
-            self.task.result()
 
     async def _when(self, ready: Callable[[Live], bool]) -> Live:
         while not (self.live and ready(self.live)):
@@ -188,6 +201,7 @@ class Session:
                 async with config_kept(self._home, is_discovery):
                     live = await self._start_gateway()
                 await self._serve(live)
+                await self._stop_gateway()
             except DialError as error:
                 self._tries = 0 if time.monotonic() > began + _STEADY_SECONDS else self._tries
                 await self._recover(error)
@@ -197,16 +211,19 @@ class Session:
         live = Live(await shake_hands(self.gateway), self.cwd, self._take)
         live.key = self.live.key if self.live else ""
         self.live = self.dial.switcher.live = live
+        self._restarting = False
         self.dial.modern = live.dialect.modern
         return live
 
     async def _serve(self, live: Live) -> None:
+        """Returns when a restart is wanted."""
         jobs = self.jobs
         if live.key:
             await self._conversation.rejoin()
             self.follow_config(first=True)
-            self.emit(Noted("Reconnected.", "quiet"))
-        while True:
+            if self._link == "reconnecting":
+                self.emit(Noted("Reconnected.", "quiet"))
+        while not self._restarting:
             if not live.id and not (jobs.queue and jobs.queue[0].opens):
                 await self._open_first()
             if live.id:

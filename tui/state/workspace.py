@@ -125,6 +125,14 @@ class Workspace:
         self._gateway = self._gateway or Gateway(self.transport())
         return await self._gateway.call(method, **params)
 
+    async def restart_gateway(self) -> None:
+        """So that it reads .env again. The chat's does so in its turn."""
+        if self.session:
+            self.session.restart()
+        elif gateway := self._gateway:
+            self._gateway = None
+            await gateway.close()
+
     async def close(self) -> None:
         for part in (self.session, self._gateway):
             if part:

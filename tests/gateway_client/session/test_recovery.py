@@ -62,6 +62,17 @@ async def test_a_prompt_that_hermes_never_got_is_given_back(talk):
     assert [event.prompt.text for event in talk.seen(Unsent)] == ["lost on the way"]
 
 
+async def test_a_restart_reads_new_keys_and_keeps_the_conversation(talk):
+    await talk.pick(effort="high")
+    await talk.ask()
+    talk.sandbox.home.dotenv.write_text("CIRRUS_KEY=demo-key-cirrus\n")
+    talk.edit_config("api_key: demo-key-cirrus", "key_env: CIRRUS_KEY")
+    talk.session.restart()
+    await talk.pick(*QWEN)
+    assert await talk.ask() == (*QWEN, "high")
+    assert not talk.seen(Noted)
+
+
 def scripted_gateway(sandbox, source):
     return Hermes((sys.executable, "-c", source), sandbox.env, sandbox.home)
 

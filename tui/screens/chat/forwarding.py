@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from typing import TYPE_CHECKING
 
 from gateway_client.errors import UsageError
-from gateway_client.rules.tree import string
 from gateway_client.session import commands
 from tui.screens.chat.writing import run_line
 from widgets.entries import Tool
@@ -79,14 +79,21 @@ def agents(chat: Chat, _: str) -> None:
 
 def reload(chat: Chat, _: str) -> None:
     async def run() -> None:
-        live = await chat.session.opened()
-        await live.gateway.call("reload.env")
-        skills = string(await live.gateway.call("skills.reload"), "output")
-        await live.call("reload.mcp", confirm=True)
+        if not chat.workspace.hermes:
+            live = await chat.session.opened()
+            await live.gateway.call("skills.reload")
+            await live.call("reload.mcp", confirm=True)
         chat.completion.forget()
-        chat.say(f"Hermes has read .env, its skills and its MCP servers again.\n{skills}".strip())
+        chat.say(f"Hermes has read {'.env, ' if chat.workspace.hermes else ''}its skills and its MCP servers again.")
 
-    chat.session.enqueue("reload", run)
+    def follow(restart: asyncio.Future[None]) -> None:
+        if not restart.cancelled() and not restart.exception():
+            chat.session.enqueue("reload", run, first=True)
+
+    if chat.workspace.hermes:
+        chat.session.restart().add_done_callback(follow)
+    else:
+        chat.session.enqueue("reload", run)
 
 
 def reconnect(chat: Chat, _: str) -> None:
