@@ -162,13 +162,13 @@ async def test_spend_says_when_there_are_no_records(clinic):
 
 async def test_a_fallback_during_a_chat_leaves_a_mark_that_leads_to_the_doctor(clinic):
     clinic.pin(TITLES, "spent")
-    async with chatting(clinic.sandbox, "0.19", size=(140, 24)) as user:
+    async with chatting(clinic.sandbox, "0.19", size=(80, 24)) as user:
         await user.ready()
         await user.ask()
-        await user.sees("! ")
+        await user.sees("! doctor")
         rows = user.text.splitlines()
-        await user.pilot.click(offset=(rows[-1].index("! "), len(rows) - 1))
+        await user.pilot.click(offset=(rows[-1].index("! doctor"), len(rows) - 1))
         await user.sees("atlas-large answers in place of spent")
         await user.press("escape")
         await user.sees("● ready")
-        assert "! " not in user.text
+        assert "! doctor" not in user.text
