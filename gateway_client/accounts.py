@@ -30,15 +30,16 @@ class Accounts:
     async def save_key(self, provider: Provider, key: str) -> None:
         remember_secret(key)
         if provider.slug == "openrouter":  # which `model.save_key` does not know
-            await self.set_variable(OPENROUTER_KEY, key)
+            self.set_variable(OPENROUTER_KEY, key)
         else:
             async with config_kept(self._home, is_discovery):
                 await self._call("model.save_key", slug=provider.slug, api_key=key)
 
-    async def disconnect(self, provider: Provider) -> None:
+    async def disconnect(self, provider: Provider, restart: Callable[[], Awaitable[None]]) -> None:
         """Delete the key or the sign-in that Hermes has stored. One that comes from elsewhere stays in force."""
         if provider.slug == "openrouter":  # for which `model.disconnect` reports success and leaves the key
-            await self.set_variable(OPENROUTER_KEY, None)
+            self.set_variable(OPENROUTER_KEY, None)
+            await restart()
         try:
             async with config_kept(self._home, is_key_removal):
                 await self._call("model.disconnect", slug=provider.slug)
@@ -46,8 +47,11 @@ class Accounts:
             if error.code != _NOTHING_STORED:
                 raise
 
-    async def set_variable(self, name: str, value: str | None) -> None:
-        """Set or remove one line of Hermes's .env, and have the gateway read it."""
+    def set_variable(self, name: str, value: str | None) -> None:
+        """Set or remove one line of Hermes's .env.
+
+        The gateway is not told: its `reload.env` would also drop every key that came from the shell.
+        """
         import dotenv
 
         if not self.local:

@@ -52,6 +52,13 @@ async def pick(ui, *keys):
     return (await until(lambda: ui.picks))[0].choice
 
 
+def only_with_a_key(list_models):
+    def guarded(handler, name):
+        return list_models(handler, name) if handler.headers["Authorization"] else handler._json({}, 401)
+
+    return guarded
+
+
 async def test_every_endpoint_is_listed_whole_and_the_config_is_left_alone(sandbox, generation):
     provider, config = sandbox.provider, sandbox.home.config
     provider.models |= {"box": ["a:7b", "b:3b", "c:1b", "tiny:7b"], "lab": ["m1", "m2"], "home": ["h1", "h2"]}
@@ -86,7 +93,7 @@ async def test_keys_are_saved_used_and_removed(sandbox, generation):
     provider.models["deep"] = ["deepseek-v4-pro"]
     twin = f'  twin: {{base_url: "{provider.url("atlas")}", api_key: fake-deep-key, discover_models: false}}\n'
     home.config.write_text(home.config.read_text() + twin)
-    home.dotenv.write_text("# mine\nOTHER=1")
+    home.dotenv.write_text("# mine\nOPENROUTER_API_KEY=sk-or-old-key\nOTHER=1\n")
     before = home.config.read_bytes()
     async with (
         connected(sandbox, generation, DEEPSEEK_BASE_URL=provider.url("deep")) as workspace,
@@ -94,19 +101,22 @@ async def test_keys_are_saved_used_and_removed(sandbox, generation):
     ):
 
         async def disconnect(name):
-            await ui.burst("<escape>", "<ctrl+u>", name, "<ctrl+d>", "<down>", "<enter>")
+            await ui.burst(
+                *["<escape>"] * (ui.picker.step is Step.MODEL), "<ctrl+u>", name, "<ctrl+d>", "<down>", "<enter>"
+            )
             await ui.shows("is disconnected.")
 
-        for _ in range(2):  # a provider that was disconnected can be connected again
-            await ui.burst("<ctrl+u>", "openrouter", "<enter>", "sk-or-fake-key", "<enter>")
-            await ui.shows("OpenRouter is connected.")
-            assert "sk-or-fake-key" in home.dotenv.read_text()
-            assert stat.S_IMODE(home.dotenv.stat().st_mode) == 0o600
-            await disconnect("openrouter")
-            assert home.dotenv.read_text() == "# mine\nOTHER=1\n"
-
+        await disconnect("openrouter")
+        assert home.dotenv.read_text() == "# mine\nOTHER=1\n"
         await ui.burst("<ctrl+u>", "deepseek", "<enter>", "fake-deep-key", "<enter>")
-        await ui.shows("is connected.")
+        await ui.shows("Model (step 2/3)")
+        await ui.burst("<escape>")
+        await ui.burst("<ctrl+u>", "openrouter", "<enter>", "sk-or-fake-key", "<enter>")
+        await ui.shows("OpenRouter is connected.")
+        assert "sk-or-fake-key" in home.dotenv.read_text()
+        assert stat.S_IMODE(home.dotenv.stat().st_mode) == 0o600
+
+        # The address that the shell gave for DeepSeek outlives the saving of another key.
         route = Route("deepseek", "deepseek-v4-pro")
         for level in ("minimal", "xhigh"):
             turn = await sent(workspace, sandbox, Choice(*route, level))
@@ -119,10 +129,14 @@ async def test_keys_are_saved_used_and_removed(sandbox, generation):
 
 
 @pytest.mark.parametrize("way", ["found", "typed"])
-async def test_from_no_provider_to_a_server_of_ones_own(sandbox, generation, way):
+async def test_from_no_provider_to_a_server_of_ones_own(sandbox, generation, way, monkeypatch):
     provider, config = sandbox.provider, sandbox.home.config
     text = config.read_text()
     config.write_text("# mine\n" + text[text.index("approvals:") : text.index("providers:\n  atlas")])
+    if way == "typed":
+        monkeypatch.setattr(
+            provider.RequestHandlerClass, "_models", only_with_a_key(provider.RequestHandlerClass._models)
+        )
     servers = f"Ollama={provider.url('cirrus')},LM Studio={provider.url('absent')}"
     async with (
         connected(sandbox, generation, HERMES_DIAL_LOCAL_SERVERS=servers * (way == "found")) as workspace,
@@ -134,9 +148,10 @@ async def test_from_no_provider_to_a_server_of_ones_own(sandbox, generation, way
             assert "LM Studio (found" not in ui.text
             await ui.burst("<enter>")
         else:
-            await ui.burst("<enter>", provider.url("cirrus") + "/chat/completions", "<enter>")
+            await ui.burst("<enter>", provider.url("cirrus") + "/chat/completions", "<enter>", "fake-key-1", "<enter>")
         await until(lambda: ui.picker.step is Step.MODEL)
         turn = await sent(workspace, sandbox, await pick(ui, "qwen", "<enter>", "h", "<enter>"))
         assert (turn.provider, turn.model, turn.effort) == ("cirrus", "qwen3:8b", "high")
+        assert (turn.authorization == "Bearer fake-key-1") is (way == "typed")
         assert config.read_text().startswith("# mine\n")
         assert workspace.models.local_servers == []

@@ -132,6 +132,10 @@ class PickerScreen(ListScreen[Item]):
                 self.picker.accept(provider)
             self.say(Span(f"{provider.name} is connected.", "good"))
 
+    def search(self, query: str) -> None:
+        self.picker.search(query)
+        self.redraw()
+
     async def action_accept(self) -> None:
         if self.picker.premature:
             self._loaded.clear()

@@ -120,8 +120,10 @@ class ProviderSetup:
         changes = endpoint_addition(slug, name, url, keyed=bool(key))
         await workspace.settings.preview(changes)  # a config that cannot be changed must not leave a key behind
         if key:
-            await self._models.accounts.set_variable(key_variable(slug), key)
+            self._models.accounts.set_variable(key_variable(slug), key)
         await workspace.settings.write(changes)
+        if key:
+            await workspace.restart_gateway()
         await self._models.learn_served(url, models)
         await workspace.reload()
         self._screen.enter_provider(slug)
@@ -131,7 +133,9 @@ class ProviderSetup:
             await self._workspace.settings.write(changes)
             await self._workspace.reload()
         else:
-            await self._models.accounts.disconnect(provider)
+            session = self._workspace.session
+            restart = session.restart if session else self._workspace.restart_gateway
+            await self._models.accounts.disconnect(provider, restart)
             await self._models.refresh()
         if self._is_connected(provider):
             reason = self._models.problem or "Hermes finds a key elsewhere: in your shell, config.yaml or another tool"

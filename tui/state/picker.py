@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,7 +21,6 @@ from tui.state.saved import Favourite, Use
 from tui.state.shelf import Shelf, shelf
 from widgets.listing import Listing, Row, Section
 from widgets.matching import Index
-from widgets.spans import Span
 
 Item = Provider | Route | Unlisted | Favourite | Use | LocalServer | Extra | str
 """In step 3, a level is a bare word."""
@@ -31,6 +30,8 @@ KEEP = Extra("Keep current", "")
 FAST = Extra("Fast mode", "fast")
 
 _RECENTS_SHOWN = 4
+_ROWS_KEPT = 128  # from one letter to the next, most rows in view stay the same
+_NONE_WORDS = "none (disable reasoning) off"
 
 
 class Step(IntEnum):
@@ -133,6 +134,13 @@ class Picker:
         elif isinstance(item, Provider):
             self._advance(Step.MODEL, Route(item.slug, ""))
         return None
+
+    def search(self, query: str) -> None:
+        """Erasing a search returns to what is in force, unless the user had moved to a row that is still listed."""
+        chosen = self.listing.current if self.listing.moved else None
+        self.listing.search(query)
+        if not query and (chosen is None or self.listing.current != chosen):
+            self.restart()
 
     def back(self) -> bool:
         """Return to the step before, as it was left. False if there is none."""
@@ -237,9 +245,8 @@ class Picker:
         return [last.effort, KEEP] if last and last.effort else [KEEP]
 
     def _sections(self) -> Callable[[str], Sequence[Section[Any]]]:
-        return {Step.PROVIDER: self._first_step, Step.MODEL: self._second_step, Step.EFFORT: self._third_step}[
-            self.step
-        ]()
+        steps = {Step.PROVIDER: self._first_step, Step.MODEL: self._second_step, Step.EFFORT: self._third_step}
+        return steps[self.step]()
 
     def _first_step(self) -> Callable[[str], Sequence[Section[Any]]]:
         catalogue, rows, order = self.models.catalogue, self._rows, self._provider_order
@@ -260,14 +267,12 @@ class Picker:
         ]
         favourites = Section("Favourites", self._favourites, rows.shortcut, SHORTCUT_COLUMNS)
         recents = Section("Recent", self._recents, rows.shortcut, SHORTCUT_COLUMNS)
-
-        everything = self.shelf
+        everything, row = self.shelf, lru_cache(_ROWS_KEPT)(partial(rows.model, across=True))
 
         def sections(query: str) -> Sequence[Section[Any]]:
             if not query.strip():
                 return [first, favourites, recents, usable, *set_up]
             columns = model_columns(everything.longest_id, across=catalogue)
-            row = partial(rows.model, across=True)
             models = Section("Models", everything.routes, row, columns, index=lambda: everything.index)
             return [usable, first, models, *set_up, self._unlisted(query, connected)]
 
@@ -276,38 +281,30 @@ class Picker:
     def _second_step(self) -> Callable[[str], Sequence[Section[Any]]]:
         own = self.shelf
         provider = self.models.catalogue.providers.get(self.route.provider) or Provider(self.route.provider, "", {})
-        routes = own.routes
         columns = model_columns(own.longest_id)
-        models = Section("", routes, self._rows.model, columns, index=lambda: own.index)
+        models = Section("", own.routes, lru_cache(_ROWS_KEPT)(self._rows.model), columns, index=lambda: own.index)
         # A model in force that is not listed still gets its row, so that three Enters change nothing.
         missing = self.current.provider == provider.slug and self.current.model not in ("", *provider.models)
         in_force = Section("", [self.current] * missing, self._rows.model, columns)
         return lambda query: [in_force, models, self._unlisted(query, [provider])]
 
     def _third_step(self) -> Callable[[str], Sequence[Section[Any]]]:
-        facts, route = self.facts, self.route
-        items: list[Extra | str] = [
-            *LEVELS,
-            *[NONE] * (facts.can_disable is not False),
-            *self.request.effort_rows,
-            KEEP,
-        ]
-        if self.effort_only and facts.reasoning is False:
-            items = []
-        items += [FAST] * self._offers_fast
+        facts, rows, route = self.facts, self._rows, self.route
+        levels = LEVELS if facts.can_disable is False else (*LEVELS, NONE)
+        items: list[Extra | str] = []
+        if not self.effort_only or facts.reasoning is not False:
+            items += [*levels, *self.request.effort_rows, KEEP]
+        if self._offers_fast:
+            items.append(FAST)
 
         def row(item: Extra | str) -> Row:
             if isinstance(item, str):
-                (cell,) = self._rows.level(route, item).cells
-                starred = Favourite(*route, item) in self.models.saved.favourites
-                return Row([(*cell, Span(" ★" * starred, "accent"))] if isinstance(cell, tuple) else [cell])
+                return rows.level(route, item)
             if item == FAST:
-                state = Span("on", "good") if self.fast else Span("off", "muted")
-                return Row([("Fast mode  ", state, Span("  quicker, at a higher price", "muted"))])
-            note = str(self.request.effort(route)) if item == KEEP else item.note
-            return Row([(item.label, Span(f" ({note})" * bool(note), "muted"))])
+                return rows.fast(self.fast)
+            return rows.noted(item.label, str(self.request.effort(route)) if item == KEEP else item.note)
 
-        words = [{NONE: "none (disable reasoning) off"}.get(i, i) if isinstance(i, str) else i.label for i in items]
+        words = [item.label if isinstance(item, Extra) else _NONE_WORDS if item == NONE else item for item in items]
         section = Section("", items, row, index=partial(Index, words))
         return lambda _: [section]
 

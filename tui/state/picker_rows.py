@@ -128,9 +128,16 @@ class Rows:
             note = Span("no level is sent" if sent == NO_LEVEL else f"sent as {sent}", "warn")
         elif listed and level not in listed:
             note = Span("not listed for this model", "muted")
-        if level == NONE:
-            return Row([("none (disable reasoning)  ", note)])
-        return Row([(level.ljust(10), Span(_BARS[level], "accent"), "   ", note)])
+        name = ("none (disable reasoning)",) if level == NONE else (level.ljust(10), Span(_BARS[level], "accent"))
+        star = Span(" ★" if Favourite(*route, level) in self._models.saved.favourites else "  ", "accent")
+        return Row([(*name, star, " ", note)])
+
+    def fast(self, on: bool) -> Row:
+        state = Span("on", "good") if on else Span("off", "muted")
+        return Row([("Fast mode  ", state, Span("  quicker, at a higher price", "muted"))])
+
+    def noted(self, label: str, note: str) -> Row:
+        return Row([(label, Span(f" ({note})" if note else "", "muted"))])
 
     def _detail(self, route: Route, facts: Facts | None = None) -> list[Line]:
         facts = facts or self._models.catalogue.facts(route)

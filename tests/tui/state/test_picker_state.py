@@ -107,6 +107,13 @@ async def test_an_id_that_would_read_as_a_flag_is_refused(workspace):
         enter(start(workspace), "x --global")
 
 
+async def test_erasing_a_search_returns_to_what_is_in_force(workspace):
+    enter(picker := start(workspace), "", "")
+    for query in ("u", ""):
+        picker.search(query)
+    assert picker.listing.current == KEEP
+
+
 async def test_starring_does_not_move_the_list(workspace):
     picker = start(workspace)
     picker.listing.search("claude")
