@@ -46,10 +46,11 @@ class Driver:
     def until_typing(self) -> float:
         """An impatient user, who types from the moment that the terminal's own echo is off."""
         term = self.term
-        term.wait(r"\S")
         while time.monotonic() < term.started + 60:
-            if term.raw_mode:
-                term.type(PROBE, gap=0.005)
+            if not term.raw_mode:
+                term.pause(0.005)
+                continue
+            term.type(PROBE, gap=0.005)
             with contextlib.suppress(TimeoutError):
                 return (term.wait(PROBE, 0.03) - term.started) * 1000
         raise TimeoutError(f"the prompt never took a key:\n{term.text}")

@@ -109,7 +109,8 @@ class Reasoning(Entry):
         self.seconds = 0.0
 
     def pieces(self, unfolded: bool) -> Sequence[Piece]:
-        label = "Thinking…" if self.thinking else f"Thought for {_time(self.seconds)}" if self.seconds else "Thought"
+        done = f"Thought for {_time(self.seconds)}" if self.seconds >= 1 else "Thought"
+        label = "Thinking…" if self.thinking else done
         left = (("▾ " if unfolded else "▸ ", "quiet"), (label, "accent" if self.thinking else "quiet"))
         if unfolded:
             return [Title(left), *super().pieces(unfolded)]

@@ -30,7 +30,7 @@ class Transcript(RowView):
         self._title, self._hints = title, hints
         self._back = Scrollback()
         self._window: list[Placed] = []
-        self._tools: dict[str, int] = {}
+        self._running_tools: dict[str, int] = {}  # their places, by id
         self._streaming: Entry | None = None
         self._stream_started = 0.0
         self._paint_due = False
@@ -42,23 +42,20 @@ class Transcript(RowView):
         return self._back.entries
 
     def add(self, entry: Entry) -> None:
-        """Append `entry`. A tool whose id is known takes the place of the earlier one."""
-        if isinstance(entry, Tool) and (earlier := self.tool(entry.id)):
-            entry.unfolded = earlier.unfolded
-            self._back.entries[self._tools[entry.id]] = entry
+        """Append `entry`. A tool takes the place of a running one with its id; some providers use an id again."""
+        entries = self._back.entries
+        index = self._running_tools.pop(entry.id, len(entries)) if isinstance(entry, Tool) else len(entries)
+        if isinstance(entry, Tool) and entry.state == "running":
+            self._running_tools[entry.id] = index
+        if index < len(entries):
+            entry.unfolded, entries[index] = entries[index].unfolded, entry
         else:
             if not isinstance(entry, Notice):
                 self.end_stream()
             if isinstance(entry, User):
                 self._back.top = None
-            if isinstance(entry, Tool):
-                self._tools[entry.id] = len(self.entries)
-            self._back.entries.append(entry)
+            entries.append(entry)
         self._paint_soon(0)
-
-    def tool(self, id: str) -> Tool | None:
-        entry = self.entries[self._tools[id]] if id in self._tools else None
-        return entry if isinstance(entry, Tool) else None
 
     def stream(self, kind: type[Reply] | type[Reasoning], text: str) -> None:
         """Add `text` to the entry that is being streamed, or start one if there is none of this kind."""
@@ -75,14 +72,14 @@ class Transcript(RowView):
     def end_stream(self) -> None:
         entry, self._streaming = self._streaming, None
         if isinstance(entry, Reasoning):
-            entry.thinking, entry.seconds = False, float(int(time.monotonic() - self._stream_started))
+            entry.thinking, entry.seconds = False, time.monotonic() - self._stream_started
         if entry:
             self._paint_due = False  # the last words do not wait for the next frame
             self._paint_soon(0)
 
     def replace(self, entries: Iterable[Entry]) -> None:
         self._back.entries, self._back.top = list(entries), None
-        self._tools = {entry.id: index for index, entry in enumerate(self.entries) if isinstance(entry, Tool)}
+        self._running_tools = {}
         self._streaming = self._pressed = self._selection = None
         self.redraw()
 
@@ -157,8 +154,10 @@ class Transcript(RowView):
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self._pressed is None:
             return
-        if event.y <= 0 or event.y >= self._back.height:
-            self.scroll_rows(-1 if event.y <= 0 else 1)
+        if event.y >= self._back.height:
+            self.scroll_rows(1)
+        elif event.y <= 0 and self._pressed[0] > self._window[0][0]:  # there is no row above the screen to drag to
+            self.scroll_rows(-1)
         if (point := self._point(event)) != self._pressed or self._selection:
             start, (place, column) = sorted([self._pressed, point])
             self._select((start, (place, column + 1)))

@@ -32,7 +32,7 @@ def test_flags_profile_folder_exit_summary_and_resume(sandbox, generation):
     profile.parent.mkdir()
     (sandbox.root / "copy").rename(profile)
     config = sandbox.home.config.read_text().replace("effort: medium", "effort: low")
-    (profile / "config.yaml").write_text(config + "telemetry: {shared_metrics: {enabled: false}}\n")  # or 0.22 asks
+    (profile / "config.yaml").write_text(config)
     (sandbox.cwd / "dot.gif").write_bytes(GIF)
     (profile / ".env").write_text("HERMES_TUI_DIR=/the/users/own\n")
     (sandbox.cwd / "tui.py").write_text("raise SystemExit('shadowed')")
@@ -58,6 +58,9 @@ def test_flags_profile_folder_exit_summary_and_resume(sandbox, generation):
 
     for flags in (["--resume", session], ["-c"]):
         with Terminal([hermes, "-p", "work", "--tui", *flags], env, sandbox.cwd) as term:
+            term.wait("It received model qwen3:8b|No thanks")
+            if "No thanks" in term.text:  # 0.22 asks about telemetry, once
+                term.type("<enter>")
             term.wait("It received model qwen3:8b")
 
     dial(env, "-p", "work", "uninstall")

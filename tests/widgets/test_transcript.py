@@ -84,6 +84,13 @@ async def test_a_tool_is_updated_in_place_and_folds_by_click_and_by_action(pilot
     assert "notes.txt" in shown(transcript)
 
 
+async def test_a_tool_id_that_is_used_again_gets_its_own_row(transcript):
+    for result in ("first", "second"):
+        transcript.add(Tool("call_0", "terminal"))
+        transcript.add(Tool("call_0", "terminal", state="done", result=result))
+    assert [entry.text for entry in transcript.entries] == ["first", "second"]
+
+
 async def test_unfolding_a_long_result_leaves_its_title_under_the_pointer(pilot, transcript):
     transcript.replace([*numbered(20), Tool("1", "read", state="done", result="line\n" * 500), Reply("end")])
     title = where(transcript, "read")
