@@ -164,7 +164,7 @@ class Driver:
 
     async def shows(self, text):
         with contextlib.suppress(AssertionError):
-            await until(lambda: text in self.text)
+            await until(lambda: text in self.text and not self.app._holding)
         assert text in self.text, self.text
 
 

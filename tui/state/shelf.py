@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from gateway_client.catalogue import Catalogue
 from gateway_client.rules.choice import Route
+from gateway_client.rules.providers import Provider
 from widgets.matching import Index
 
 
 class Shelf:
-    """The routes of one provider or, if `slug` is empty, of all connected ones, with those of `first` in front."""
+    """The routes of some providers. Searched `across` them, a query such as `openrouter/qwen` can name one."""
 
-    def __init__(self, catalogue: Catalogue, slug: str, first: str) -> None:
-        self._across = not slug
-        providers = [provider for provider in catalogue.connected if slug in ("", provider.slug)]
-        self._providers = sorted(providers, key=lambda provider: provider.slug != first)
+    def __init__(self, providers: Sequence[Provider], *, across: bool = False) -> None:
+        self._providers = providers
+        self.parts = {provider.slug: Shelf([provider]) for provider in providers if across}
 
     @cached_property
     def routes(self) -> list[Route]:
+        if self.parts:
+            return [route for part in self.parts.values() for route in part.routes]
         return [Route(provider.slug, model) for provider in self._providers for model in provider.models]
 
     @cached_property
     def index(self) -> Index:
-        """Across providers, `openrouter/qwen` and `openrouter qwen` narrow the search to one."""
-        prefixes = ((f"{provider.slug}/" if self._across else "", provider.models) for provider in self._providers)
+        prefixes = ((f"{provider.slug}/" if self.parts else "", provider.models) for provider in self._providers)
         return Index([prefix + model for prefix, models in prefixes for model in models], shortest_first=True)
 
     @cached_property
@@ -36,6 +38,15 @@ class Shelf:
         return self.routes, self.index, self.longest_id
 
 
-@lru_cache(maxsize=3)
-def shelf(catalogue: Catalogue, slug: str, first: str, /) -> Shelf:
-    return Shelf(catalogue, slug, first)
+_EMPTY = Shelf([])
+
+
+def shelf(catalogue: Catalogue, slug: str, first: str) -> Shelf:
+    """One provider's routes or, if `slug` is empty, those of all connected ones with `first` in front."""
+    everything = _everything(catalogue, first)
+    return everything.parts.get(slug, _EMPTY) if slug else everything
+
+
+@lru_cache(maxsize=1)
+def _everything(catalogue: Catalogue, first: str) -> Shelf:
+    return Shelf(sorted(catalogue.connected, key=lambda provider: provider.slug != first), across=True)
