@@ -110,15 +110,6 @@ class Composer(RowView, can_focus=True):
         return len(self._draft.expanded(self._draft.chars[: self._draft.cursor]))
 
     @property
-    def placeholder(self) -> str:
-        return self._placeholder
-
-    @placeholder.setter
-    def placeholder(self, text: str) -> None:
-        self._placeholder = text
-        self.redraw()
-
-    @property
     def suggestions(self) -> Sequence[Suggestion]:
         """What can be accepted now."""
         offer = self._offer
