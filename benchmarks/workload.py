@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -108,9 +109,9 @@ def scratch_home(models: int) -> Iterator[Sandbox]:
 
 
 def environment(sandbox: Sandbox) -> dict[str, str]:
-    """The same for every UI. The network namespace keeps them offline, so ours is not told to skip anything."""
-    skipped = ("HERMES_DIAL_OFFLINE", "HERMES_PYTHON", "NO_COLOR", "LC_ALL")
-    env = {name: value for name, value in sandbox.env.items() if not name.startswith(skipped)}
+    """The same for every UI, and as a user's would be: it is the network namespace that keeps them offline."""
+    skipped = re.compile("HERMES_DIAL_OFFLINE|HERMES_PYTHON|NO_COLOR|LC_ALL|SSL|PROXY", re.IGNORECASE)
+    env = {name: value for name, value in sandbox.env.items() if not skipped.search(name)}
     terminal = {"LANG": "C.UTF-8", "TERM": "xterm-256color", "COLORTERM": "truecolor"}
     return env | terminal | {"PATH": f"{HERMES_BIN}:{os.environ['PATH']}"}
 

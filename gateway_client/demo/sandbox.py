@@ -107,6 +107,9 @@ class Sandbox(NamedTuple):
             "HERMES_DIAL_OFFLINE": "1",
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
             "AWS_EC2_METADATA_DISABLED": "true",
+            # No certificate is trusted. Loading the usual ones for each new client is a third of Hermes's work here.
+            "SSL_CERT_DIR": str(self.root / "no-certificates"),
+            "HERMES_SKIP_SSL_GUARD": "1",
         }
 
 

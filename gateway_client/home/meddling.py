@@ -20,8 +20,11 @@ Meddling = Callable[[KeyPath, object, object], bool]
 
 
 @contextlib.asynccontextmanager
-async def config_kept(home: Home, is_meddling: Meddling) -> AsyncIterator[None]:
-    """If Hermes meddles meanwhile, put the file back as it was, with any values that others have changed."""
+async def config_kept(home: Home, is_meddling: Meddling | None = None) -> AsyncIterator[None]:
+    """If Hermes meddles meanwhile, put the file back as it was, with any values that others have changed.
+
+    With no `is_meddling`, every changed value is wanted, and only the comments and the layout are put back.
+    """
     before = _read(home)
     try:
         yield
@@ -37,7 +40,7 @@ def _read(home: Home) -> bytes:
         return b""
 
 
-def _restore(home: Home, original: bytes, is_meddling: Meddling) -> None:
+def _restore(home: Home, original: bytes, is_meddling: Meddling | None) -> None:
     from gateway_client.rules.changes import apply, differences
     from gateway_client.rules.editor.document import Document
     from gateway_client.rules.editor.review import edited
@@ -46,8 +49,8 @@ def _restore(home: Home, original: bytes, is_meddling: Meddling) -> None:
     with contextlib.suppress(OSError, ConfigError, UnicodeDecodeError), locked(path.parent):
         before, after = Document(original.decode()), Document(path.read_bytes().decode())
         changes = list(differences(before.data, after.data))
-        if any(is_meddling(*change) for change in changes):
-            wanted = {key: new for key, old, new in changes if not is_meddling(key, old, new)}
+        if not is_meddling or any(is_meddling(*change) for change in changes):
+            wanted = {key: new for key, old, new in changes if not (is_meddling and is_meddling(key, old, new))}
             wanted.pop(("_config_version",), None)
             text = edited(before, apply(before.data, wanted)).source
             write_atomically(path, text.encode(), stat.S_IMODE(path.stat().st_mode))

@@ -15,6 +15,7 @@ from gateway_client.rules.choice import Route, check_route, default_route
 from gateway_client.rules.effort import DEFAULT, Effort, parse_level
 from gateway_client.rules.lanes import Lane, entry_paths, moa_presets, written_route
 from gateway_client.rules.overrides import matching_keys
+from gateway_client.rules.providers import endpoints, free_slug, same_server
 from gateway_client.rules.tasks import EFFORT_KEY, ENDPOINT_KEYS, MOA_BLOCKS, ROUTE_KEYS, Abilities
 from gateway_client.rules.tree import REMOVE, Changes, Json, KeyPath, dig, mapping, sequence
 
@@ -74,7 +75,22 @@ def main_changes(config: Json, route: Route) -> Changes:
         stale += ["api_mode"]  # one provider may speak another protocol for each model
     # Hermes also reads these three at the top level.
     top = [key for key in ("context_length", "base_url", "api_base") if key in stale]
-    return changes | cleared(config, ("model",), stale) | cleared(config, (), top)
+    kept = named_endpoint(config)[1] if "base_url" in stale else {}
+    return {**kept, **changes} | cleared(config, ("model",), stale) | cleared(config, (), top)
+
+
+def named_endpoint(config: Json) -> tuple[str, Changes]:
+    """The slug of the endpoint that `model` defines in place, and the entry that gives it one if it has none."""
+    found = {endpoint.slug: endpoint for endpoint in endpoints(config)}
+    if not (bare := found.pop("custom", None)):
+        return "", {}
+    if twin := next((slug for slug, endpoint in found.items() if same_server(endpoint.url, bare.url)), ""):
+        return twin, {}
+    slug = free_slug("custom", mapping(config, "providers"))
+    copied = {key: Copy(("model", key)) for key in ENDPOINT_KEYS if bare.entry.get(key)}
+    return slug, {
+        ("providers", slug, key): value for key, value in {**copied, "model": default_route(config).model}.items()
+    }
 
 
 def effort_path(lane: Lane) -> KeyPath:

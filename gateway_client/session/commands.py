@@ -7,11 +7,12 @@ import shlex
 from typing import Literal, NamedTuple
 
 from gateway_client.errors import GatewayError, RefusedError, UsageError
+from gateway_client.home.meddling import config_kept
 from gateway_client.rules.secrets import redact
 from gateway_client.rules.tree import dig, number, sequence, string
-from gateway_client.session.events import Loaded, Noted, Prompt
+from gateway_client.session.events import Noted, Prompt
 from gateway_client.session.session import Session
-from gateway_client.session.transcript import read_messages, without_notices
+from gateway_client.session.transcript import as_written
 
 MAX_LISTED = 10_000  # conversations
 
@@ -45,7 +46,7 @@ async def stored_conversations(session: Session) -> list[Stored]:
             string(row, "id"),
             string(row, "title"),
             string(row, "source"),
-            without_notices(string(row, "preview")),
+            as_written(string(row, "preview")),
             min(max(0, number(row, "started_at")), _LAST_DATE),
             int(number(row, "message_count")),
         )
@@ -72,29 +73,16 @@ async def steer(session: Session, text: str) -> bool:
     return True
 
 
-def undo(session: Session) -> asyncio.Future[str]:
+def undo(session: Session) -> asyncio.Future[Prompt]:
     """Take the last turn out of the conversation, and give its prompt."""
-    return session.enqueue("undo", lambda: _undo(session))
+    return session.enqueue("undo", session.conversation.undo)
 
 
 def retry(session: Session) -> asyncio.Future[None]:
     async def run() -> None:
-        session.send(Prompt(await _undo(session)), first=True)
+        session.send(await session.conversation.undo(), first=True)
 
     return session.enqueue("retry", run)
-
-
-async def _undo(session: Session) -> str:
-    # `session.undo` of 0.19 forgets the turn only until the next resume. This also takes it out of the store.
-    live = await session.opened()
-    live.check_built()
-    if not any(message.role == "user" for message in read_messages(await live.call("session.activate"))):
-        raise UsageError("There is no turn to take back")
-    text = ""
-    while not text:  # a switch notice counts as a turn of its own
-        text = without_notices(string(await live.call("command.dispatch", name="undo", arg=""), "message"))
-    session.emit(Loaded(read_messages(await live.call("session.activate"))))
-    return text
 
 
 def compress(session: Session, focus: str = "") -> asyncio.Future[None]:
@@ -142,7 +130,8 @@ async def slash(session: Session, name: str, argument: str) -> Outcome:
         ("command.dispatch", {"name": name, "arg": argument}),
     ):
         try:
-            reply = await live.call(method, _SLASH_SECONDS, **params)
+            async with config_kept(session.home):  # some of them save a setting, and 0.19 then drops all comments
+                reply = await live.call(method, _SLASH_SECONDS, **params)
             break
         except RefusedError as refusal:
             if refusal.code != _NOT_THIS_KIND or (known and method == "command.dispatch"):

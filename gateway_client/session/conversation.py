@@ -14,7 +14,7 @@ from gateway_client.session.dial import Dial
 from gateway_client.session.events import Changed, Listener, Loaded, Noted, Prompt, Started, Turn, Unsent
 from gateway_client.session.jobs import Job
 from gateway_client.session.live import Live
-from gateway_client.session.transcript import read_messages
+from gateway_client.session.transcript import as_written, read_messages
 from gateway_client.session.turns import Turns
 from gateway_client.wire.frames import Request
 
@@ -27,6 +27,7 @@ class Conversation:
     def __init__(self, home: Home, dial: Dial, turns: Turns, emit: Listener, *, local: bool) -> None:
         self._home, self._dial, self._turns, self._emit, self._local = home, dial, turns, emit, local
         self.stored = False  # Hermes stores a conversation with its first prompt
+        self._sent: list[Prompt] = []
         self._cut: Prompt | None = None  # the prompt whose turn lost its gateway
 
     @property
@@ -41,7 +42,7 @@ class Conversation:
         plan = dial.defaults()
         await live.create(plan.next.route, plan.next.usable_pin(dial.facts(plan.next.route)))
         dial.expect(plan)
-        self.stored = False
+        self.stored, self._sent = False, []
         self._turns.forget()
         self._emit(Loaded([]) if replaces else Changed())
         await dial.created(plan)
@@ -54,7 +55,7 @@ class Conversation:
             await dial.switcher.confirm_closing("Resuming another conversation closes this one", "Resume")
         if not (reply := await live.resume(key)):
             raise UsageError(f"There is no conversation with the id or title {key!r}")
-        self.stored = True
+        self.stored, self._sent = True, []
         self._turns.forget()
         self._emit(Loaded(read_messages(reply)))
         self._join_turn(reply)
@@ -70,6 +71,7 @@ class Conversation:
         text = await attach(live, prompt, local=self._local)
         kept = contextlib.nullcontext() if self.stored else config_kept(self._home, _is_greeting)
         job.sent = self.stored = True
+        self._sent.append(prompt)
         self._emit(Started(prompt))
         running = self._turns.begin()
         async with kept:
@@ -82,9 +84,24 @@ class Conversation:
                 raise
             except GatewayError:
                 job.sent = False
+                self._sent.pop()
                 self._turns.abandon()
                 raise
         return running.result()
+
+    async def undo(self) -> Prompt:
+        """Take the last turn out, and give its prompt as it was written, not as Hermes has expanded it."""
+        live = self._live
+        live.check_built()
+        if not any(message.role == "user" for message in read_messages(await live.call("session.activate"))):
+            raise UsageError("There is no turn to take back")
+        text = ""
+        while not text:  # a switch notice counts as a turn of its own
+            # Unlike this, `session.undo` of 0.19 forgets the turn only until the next resume.
+            text = as_written(string(await live.call("command.dispatch", name="undo", arg=""), "message"))
+        self._emit(Loaded(read_messages(await live.call("session.activate"))))
+        ours = self._sent and all(word in text for word in self._sent[-1].text.split()[:20] if word[0] != "@")
+        return self._sent.pop() if ours else Prompt(text)
 
     async def rejoin(self) -> None:
         """After a lost connection: the same conversation, with the model and effort that it had."""
@@ -98,6 +115,7 @@ class Conversation:
         if cut and not self._turns.running:
             asked = next((message.text for message in reversed(messages) if message.role == "user"), "")
             if cut.text.strip() not in asked:
+                self._sent.pop()
                 self._emit(Unsent(cut))
             elif self._local or messages[-1].role != "assistant":
                 self._emit(Noted("The turn was cut short, and is not run again unless you /retry.", "warning"))

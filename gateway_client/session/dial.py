@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 from collections.abc import Callable
 
 from gateway_client.catalogue import Catalogue
-from gateway_client.errors import ConfigError, DialError, GatewayGoneError, StoreError, UsageError
+from gateway_client.errors import ConfigError, DeclinedError, DialError, GatewayGoneError, RefusedError, UsageError
 from gateway_client.home.paths import Home
-from gateway_client.home.store import Store
 from gateway_client.rules.changes import apply
 from gateway_client.rules.choice import Choice, Route, Scope, check_route, default_route
-from gateway_client.rules.effort import DEFAULT, NONE, Effort, read_level, resolve_effort
+from gateway_client.rules.effort import DEFAULT, NONE, Effort, resolve_effort
 from gateway_client.rules.facts import Facts
-from gateway_client.rules.pins import effort_changes, main_changes, shadow_question
+from gateway_client.rules.pins import effort_changes, main_changes, named_endpoint, shadow_question
 from gateway_client.rules.setup import Plan, Setup
 from gateway_client.rules.tree import Changes, Json, dig, mapping, sequence, string
 from gateway_client.session.events import Listener, Noted, Switched
 from gateway_client.session.questions import Questions
+from gateway_client.session.records import Record, Records
 from gateway_client.session.switcher import Switcher
 from gateway_client.settings import Settings
-
-_REMEMBERED = 500  # conversations
 
 
 class Dial:
@@ -49,8 +46,7 @@ class Dial:
         self.route, self.effort, self.fast = Route("", ""), Effort(None, "provider"), False
         self.fallback: tuple[Route, str | None] | None = None  # who answered the last turn instead
         self.modern = True
-        # Hermes does not always store a conversation's level, and never whether it was a pin or for one turn.
-        self._memory = Store(home.data / "conversations.json")
+        self._records = Records(home)
         self.switcher.config = config
         with contextlib.suppress(UsageError):  # it is raised again, and reported, when the conversation opens
             self.expect(self.defaults())
@@ -109,13 +105,13 @@ class Dial:
     async def resumed(self, *, busy: bool) -> None:
         """Take over a stored conversation, with the model and effort that it had."""
         route, live = await self.switcher.begin(foreign=True), self.switcher.live
-        known = mapping(await asyncio.to_thread(self._memory.read), "conversations", live.key)
-        setup, level = Setup(route), live.level
+        route = self.catalogue().canonical(live.asked) if live.error else route
+        setup, level, record = Setup(route), live.level, await self._records.read(live.key)
+        levels = (record and record.left_at, self.effort_of(setup).level)
         # Anything else means that another client has changed it since, and then Hermes knows best.
-        if route.model == known.get("left_on") and level in (known.get("left_at"), self.effort_of(setup).level):
-            route, level = Route(string(known, "provider"), string(known, "model")), read_level(known.get("level"))
-            setup = Setup(route, read_level(known.get("pin")), known.get("fast") is True or None)
-        if self.effort_of(setup).level != level and self.facts(route).reasoning is not False:
+        if record and route.model == record.left_on and (live.error or level in levels):
+            setup, level = record.setup, record.level
+        if level and self.effort_of(setup).level != level and self.facts(setup.route).reasoning is not False:
             setup = setup._replace(pin=level)
         await self._commit(Plan(setup))
         if not live.error and not busy:
@@ -127,6 +123,7 @@ class Dial:
         choice = self.complete(choice, self.plan.next.route)
         plan, before = self.plan.changed_by(choice), (self.plan, self.route, self.effort, self.fast)
         self._check(choice, plan.next.route)
+        plan = await self._prepared(plan)
         changes, level = await self._to_save(choice, plan.standing.route)
         target = plan.next._replace(pin=level) if level else plan.next
         try:
@@ -153,17 +150,15 @@ class Dial:
         return Switched(route, effort, choice.scope, self.fast, changed)
 
     async def follow_plan(self) -> None:
-        """Bring the gateway to the plan. If that fails, the plan becomes what the gateway is really on."""
+        """Bring the gateway to the plan. While that fails no prompt runs, unless the user chooses to stay."""
         await self.read_config()
         try:
-            await self.switcher.move(self.plan.next, once=bool(self.plan.once), confirmed=True)
-        except GatewayGoneError:
+            plan = await self._prepared(self.plan)
+            await self.switcher.move(plan.next, once=bool(plan.once), confirmed=True)
+        except DeclinedError:
+            await self._accept_reported()
             raise
-        except DialError:
-            if not self.switcher.live.error:
-                await self._accept_reported()
-            raise
-        await self._commit(self.plan)
+        await self._commit(plan)
 
     async def verify(self) -> None:
         """The last look before a prompt: a fallback, a command or another client may have moved the session."""
@@ -180,12 +175,14 @@ class Dial:
         switcher = self.switcher
         returned = switcher.turn_ended()
         reported = switcher.reported_route()
-        if (not model or model == self.route.model) and (returned or reported.provider == self.route.provider):
+        entries = [*sequence(self.config, "fallback_providers"), mapping(self.config, "fallback_model")]
+        stand_in = next((string(entry, "provider") for entry in entries if dig(entry, "model") == model), "")
+        moved = stand_in and not returned and reported.provider != self.route.provider
+        if model in ("", self.route.model) and not moved:
             self.fallback = None
             return self.route, self.effort.level, False
         if returned or reported.model != model:  # the gateway has moved on, but the settings say who stands in
-            entries = [*sequence(self.config, "fallback_providers"), mapping(self.config, "fallback_model")]
-            reported = Route(next((string(e, "provider") for e in entries if dig(e, "model") == model), ""), model)
+            reported = Route(stand_in, model)
         level = resolve_effort(self.config, model, modern=self.modern).level
         if switcher.live.dialect.drops_effort and switcher.is_user_defined(reported):
             level = None
@@ -193,24 +190,27 @@ class Dial:
         switcher.route, self.fallback = None, (reported, level)
         return reported, level, True
 
-    async def remember(self) -> None:
-        live, (route, pin, fast) = self.switcher.live, self.plan.standing
-        level = self.effort_of(self.plan.standing).level if self.plan.once else live.level
-        entry = {
-            **route._asdict(),
-            "pin": pin,
-            "fast": fast,
-            "level": level,
-            "left_on": live.model,
-            "left_at": live.level,
-        }
-
-        def add(content: Json) -> None:
-            older = [item for item in mapping(content, "conversations").items() if item[0] != live.key]
-            content["conversations"] = dict([*older[1 - _REMEMBERED :], (live.key, entry)])
-
-        with contextlib.suppress(StoreError):  # without it, a resumed level counts as a pin only if it differs
-            await asyncio.to_thread(self._memory.update, add)
+    async def _prepared(self, plan: Plan) -> Plan:
+        """`plan` in a form that the gateway can be moved to safely."""
+        if (record := await self._records.read(self.switcher.live.key)) and not record.ours:
+            self.switcher.distrust()
+        setup = plan.next
+        if self.switcher.can_reach(setup.route):
+            return plan
+        slug, entry = named_endpoint(self.config)
+        if not slug:
+            raise UsageError("config.yaml has no endpoint for the provider `custom`")
+        if entry:
+            body = (
+                "Hermes cannot switch to an endpoint that has no name. This gives yours one, and changes nothing else:"
+            )
+            diff = await self._settings.preview(entry)
+            await self._questions.confirm("Name your endpoint?", f"{body}\n\n{diff}", "Add it to config.yaml")
+            await self._settings.write(entry)
+            await self.read_config()
+            await self.switcher.live.idle()
+        named = setup._replace(route=Route(slug, setup.route.model))
+        return Plan(plan.standing, named) if plan.once else Plan(named)
 
     def _check(self, choice: Choice, route: Route) -> None:
         if not route.model:
@@ -243,7 +243,7 @@ class Dial:
 
     async def _roll_back(self) -> None:
         if not self.switcher.live.error or self.switcher.live.info:
-            with contextlib.suppress(UsageError):
+            with contextlib.suppress(UsageError, RefusedError, DeclinedError):  # the next prompt tries again
                 await self.verify()
 
     async def _accept_reported(self) -> None:
@@ -263,4 +263,5 @@ class Dial:
             self.effort = Effort(live.level, "session" if live.level else "provider")
         elif plan.once and self.effort.source == "session" and plan.once.pin != plan.standing.pin:
             self.effort = self.effort._replace(source="once")
-        await self.remember()
+        level = self.effort_of(plan.standing).level if plan.once else live.level
+        await self._records.write(live.key, Record(plan.standing, level, live.model, live.level))

@@ -24,7 +24,7 @@ class Live:
         self.dialect, self.gateway = dialect, dialect.gateway
         self.id = self.key = ""
         self.info: Json = {}
-        self.provider_hint = ""  # who was asked for; `info` calls every endpoint `custom`
+        self.asked = Route("", "")  # what it was opened on or switched to; `info` calls every endpoint `custom`
         self.error = ""  # why the agent could not be built
         self._cwd, self._listener = cwd, listener
         self._built: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -41,17 +41,17 @@ class Live:
     async def call(self, method: str, seconds: float = 180, /, **params: object) -> Json:
         return await self.gateway.call(method, seconds, session_id=self.id, **params)
 
-    async def create(self, route: Route, level: str | None, **extra: object) -> None:
+    async def create(self, route: Route, level: str | None) -> None:
         # Naming even the default model keeps a default that is changed elsewhere from moving this conversation.
         provider = None if route.provider in ("", "auto", "custom") else route.provider
         choice = {"model": route.model or None, "provider": provider, "reasoning_effort": level}
-        await self.open("session.create", cwd=self._cwd, **choice, **extra)
+        await self.open("session.create", cwd=self._cwd, **choice)
 
-    async def resume(self, key: str, *, transcript: bool = True) -> Json:
-        """Empty if nothing is stored under `key`."""
+    async def resume(self, key: str, *, transcript: bool = True, lazy: bool = False) -> Json:
+        """Empty if nothing is stored under `key`. A `lazy` one has no agent yet, and not its stored model."""
         try:
             reply = await self.open(
-                "session.resume", session_id=key, **{} if transcript else self.dialect.omit_messages
+                "session.resume", session_id=key, lazy=lazy or None, **{} if transcript else self.dialect.omit_messages
             )
         except RefusedError as refusal:
             if refusal.code == _UNKNOWN_SESSION:
@@ -69,7 +69,7 @@ class Live:
             reply = await self.gateway.call(method, **params)
             self.id, self.error = string(reply, "session_id"), ""
             self.key = string(reply, "stored_session_id") or string(reply, "session_key")
-            self.provider_hint = string(reply, "info", "provider")
+            self.asked = Route(string(reply, "info", "provider"), string(reply, "info", "model"))
             self._built = asyncio.get_running_loop().create_future()
             self._read_info(mapping(reply, "info"))
         finally:

@@ -61,11 +61,11 @@ class Session:
         catalogue: Callable[[], Catalogue] | None = None,
         config: Json | None = None,
     ) -> None:
-        self.emit, self.cwd, self._connect, self._home = listener, cwd, connect, home
+        self.emit, self.cwd, self._connect, self.home = listener, cwd, connect, home
         self.jobs, self._questions = Jobs(listener), Questions(listener)
         self.dial = Dial(home, settings, catalogue, launch, self._questions, listener, config or {})
         self.turns = Turns(listener, self.dial.answered)
-        self._conversation = Conversation(home, self.dial, self.turns, listener, local=cwd is not None)
+        self.conversation = Conversation(home, self.dial, self.turns, listener, local=cwd is not None)
         self.gateway: Gateway | None = None
         self.live: Live | None = None
         self.problem = ""  # why it is offline or reconnecting
@@ -98,7 +98,7 @@ class Session:
     @property
     def stored_key(self) -> str:
         """What to resume this conversation by; empty until it has a prompt."""
-        return self.live.key if self.live and self._conversation.stored else ""
+        return self.live.key if self.live and self.conversation.stored else ""
 
     def effort_for(self, route: Route) -> Effort:
         """The effort that a switch to `route` would keep."""
@@ -129,11 +129,11 @@ class Session:
         return self.enqueue(None, self.dial.follow_plan, first=first)
 
     def new(self) -> asyncio.Future[None]:
-        return self.enqueue("new conversation", self._conversation.create, opens=True)
+        return self.enqueue("new conversation", self.conversation.create, opens=True)
 
     def resume(self, key: str = LATEST) -> asyncio.Future[None]:
         """Go over to a stored conversation, by its id or its title."""
-        return self.enqueue("resume", lambda: self._conversation.resume(key), opens=True)
+        return self.enqueue("resume", lambda: self.conversation.resume(key), opens=True)
 
     def restart(self) -> asyncio.Future[None]:
         """Go on with a new local gateway, which reads .env anew. Its `reload.env` would forget exported keys."""
@@ -177,7 +177,8 @@ class Session:
             self.task.result()
 
     async def _stop_gateway(self) -> None:
-        live = self.live if self.live and self.live.id and self.live.info else None
+        stalled = self.jobs.current in self.jobs.queue and self.phase == "switching"  # a switch blocks every call
+        live = self.live if self.live and self.live.id and self.live.info and not stalled else None
         with contextlib.suppress(GatewayError):
             if live and self.turns.running:
                 await live.call("session.interrupt", 2)
@@ -198,7 +199,7 @@ class Session:
         while True:
             began = time.monotonic()
             try:
-                async with config_kept(self._home, is_discovery):
+                async with config_kept(self.home, is_discovery):
                     live = await self._start_gateway()
                 await self._serve(live)
                 await self._stop_gateway()
@@ -219,7 +220,7 @@ class Session:
         """Returns when a restart is wanted."""
         jobs = self.jobs
         if live.key:
-            await self._conversation.rejoin()
+            await self.conversation.rejoin()
             self.follow_config(first=True)
             if self._link == "reconnecting":
                 self.emit(Noted("Reconnected.", "quiet"))
@@ -256,16 +257,16 @@ class Session:
     async def _open_first(self) -> None:
         """If the command line's choice is refused, the conversation opens without it, but no prompt runs unasked."""
         try:
-            await self._conversation.create()
+            await self.conversation.create()
         except (UsageError, RefusedError) as error:
             self.emit(Noted(str(error), "error"))
             self.jobs.take_back(Prompt)
             self.dial.launch = Choice()
-            await self._conversation.create()
+            await self.conversation.create()
 
     async def _run_turn(self, prompt: Prompt) -> Turn:
         assert self.jobs.current and self.live
-        turn = await self._conversation.run(self.jobs.current, prompt)
+        turn = await self.conversation.run(self.jobs.current, prompt)
         if turn.status != "complete":
             for steer in self.turns.steers:
                 self.emit(Unsent(Prompt(steer)))

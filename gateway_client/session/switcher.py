@@ -9,13 +9,12 @@ from gateway_client.catalogue import Catalogue
 from gateway_client.errors import GatewayError, RefusedError
 from gateway_client.rules.choice import Choice, Route, Scope, default_route
 from gateway_client.rules.effort import LEVELS, NONE, resolve_effort
-from gateway_client.rules.providers import endpoints
+from gateway_client.rules.providers import endpoints, same_server
 from gateway_client.rules.setup import Setup
 from gateway_client.rules.tree import Json, string
 from gateway_client.session.events import Listener, Noted
 from gateway_client.session.live import Live
 from gateway_client.session.questions import Questions
-from gateway_client.session.transcript import read_messages
 
 
 class Switcher:
@@ -46,10 +45,23 @@ class Switcher:
         return self.route or Route("", "")
 
     def reported_route(self) -> Route:
-        provider = string(self.live.info, "provider")
-        if provider in ("", "custom"):
-            provider = self.live.provider_hint or default_route(self.config).provider
-        return self._catalogue().canonical(Route(provider, self.live.model))
+        """Hermes names an endpoint by its URL, or not at all, so what was asked for decides between equals."""
+        catalogue, live = self._catalogue(), self.live
+        reported, asked = string(live.info, "provider"), live.asked.provider or default_route(self.config).provider
+        one, other = catalogue.provider(reported), catalogue.provider(asked)
+        twins = one and other and one.endpoint and other.endpoint and same_server(one.url, other.url)
+        return catalogue.canonical(Route(asked if twins or reported in ("", "custom") else reported, live.model))
+
+    def can_reach(self, route: Route) -> bool:
+        """A switch takes the provider `custom` for the first named endpoint, else for whichever is in use."""
+        if route.provider != "custom" or self.live.error or (route == self.route and not self._returns_to):
+            return True
+        alone = all(endpoint.slug == "custom" for endpoint in endpoints(self.config))
+        return alone and self.reported_route().provider == "custom"
+
+    def distrust(self) -> None:
+        """Another client has had this conversation, and may have switched it."""
+        self._foreign = self._merged = True
 
     def is_user_defined(self, route: Route) -> bool:
         named = (endpoint.slug for endpoint in endpoints(self.config) if endpoint.slug != "custom")
@@ -59,7 +71,7 @@ class Switcher:
         """Whether the gateway has now gone back from a switch for one turn."""
         self._merged = self._merged or self._noticed
         if returned := self._returns_to:
-            self.route, self._returns_to = returned, None
+            self.route, self.live.asked, self._returns_to = returned, returned, None
         return bool(returned)
 
     async def move(self, setup: Setup, *, once: bool = False, confirmed: bool = False) -> Route:
@@ -71,10 +83,10 @@ class Switcher:
         live, facts = self.live, self._catalogue().facts(setup.route)
         pin = setup.usable_pin(facts)
         level = pin or resolve_effort(self.config, setup.route.model, modern=live.dialect.modern).level
-        elsewhere = setup.route != self.route or setup.route.model != live.model or (self._returns_to and not once)
         if live.error:
             await self._rebuild(setup.route, pin)
-        elif elsewhere or (level != live.level and level not in (NONE, *LEVELS)):  # only a switch unsets a level
+        elsewhere = setup.route != self.route or setup.route.model != live.model or (self._returns_to and not once)
+        if elsewhere or (level != live.level and level not in (NONE, *LEVELS)):  # only a switch unsets a level
             await self._switch(setup.route, pin, once=once, confirmed=confirmed)
         elif level != live.level:
             await live.call("config.set", key="reasoning", value=level)
@@ -91,6 +103,8 @@ class Switcher:
 
     async def _switch(self, route: Route, pin: str | None, *, once: bool, confirmed: bool) -> None:
         live, dialect, before = self.live, self.live.dialect, self.route
+        if not self.can_reach(route._replace(model="")):
+            raise GatewayError("Hermes cannot switch to an endpoint that has no name under `providers` in config.yaml")
         # Closing and resuming repairs both faults: a new agent is built from the stored, whole conversation.
         reopens = (dialect.drops_effort and self.is_user_defined(route)) or (dialect.loses_prompts and self._merged)
         if reopens:
@@ -111,8 +125,10 @@ class Switcher:
             await live.call("config.set", key="reasoning", value=pin)
         if once:
             await live.refresh()
-        live.provider_hint = route.provider
+        live.asked, meant = route, self._catalogue().provider(route.provider)
         reached = self.reported_route()
+        if meant and reached.provider != meant.slug:
+            raise GatewayError(f"Hermes went to {reached.provider} rather than {meant.slug}")
         if reopens:
             await self._reopen(reached, pin)
         self.route = reached
@@ -140,15 +156,24 @@ class Switcher:
         return reply
 
     async def _rebuild(self, route: Route, pin: str | None) -> None:
-        """A session without an agent cannot switch, so its words go into a new one."""
+        """A session whose agent failed cannot switch. One that has no agent yet can, and keeps its whole context."""
         live = self.live
-        said = []
-        with contextlib.suppress(RefusedError):
-            messages = read_messages(await live.call("session.activate"))
-            said = [{"role": role, "content": text} for role, text, *_ in messages if role != "tool" and text]
-        await live.create(route, pin, **({"messages": said, "parent_session_id": live.key} if said else {}))
-        await self.begin(foreign=False)
-        live.check_built()
+        await live.close()
+        if not await live.resume(live.key, transcript=False, lazy=True):
+            await live.create(route, pin)
+            await self.begin(foreign=False)
+            return live.check_built()
+        try:
+            if route.provider not in ("", "auto", "custom"):
+                await live.dialect.switch(live.id, Choice(*route), confirmed=True)
+                live.asked = route
+            await live.call("process.list")  # any call that needs the agent starts it
+        except RefusedError as refusal:
+            live.error = str(refusal)
+            raise
+        await self.begin(foreign=True)
+        self.route = None  # the stored model is still the one that failed
+        return live.check_built()
 
     async def _set_fast(self, wanted: bool | None) -> None:
         """Like a pin, fast mode rests on a route that has none."""

@@ -13,11 +13,13 @@ from gateway_client.wire.frames import Notification
 
 # Hermes stores its own notes to the model as if the user had written them.
 _SWITCH_NOTICES = re.compile(r"\A(?:\[System: The active model for this chat has changed.*?is active\.\]\s*)+")
+_ADDITIONS = re.compile(r"\n\n--- (?:Context Warnings|Attached Context) ---\n.*", re.DOTALL)
 _MAIN_ARGUMENTS = ("command", "path", "query", "url", "goal", "pattern", "question")
 
 
-def without_notices(text: str) -> str:
-    return _SWITCH_NOTICES.sub("", text)
+def as_written(text: str) -> str:
+    """A stored prompt without what Hermes has added before and after it."""
+    return _ADDITIONS.sub("", _SWITCH_NOTICES.sub("", text))
 
 
 def read_messages(reply: Json) -> list[Message]:
@@ -29,7 +31,7 @@ def read_messages(reply: Json) -> list[Message]:
             messages.append(Message(role, string(row, "context"), tool=string(row, "name")))
         elif role == "assistant":
             messages.append(Message(role, text, string(row, "reasoning") or string(row, "reasoning_content")))
-        elif role == "user" and (text := without_notices(text)):
+        elif role == "user" and (text := as_written(text)):
             messages.append(Message(role, text))
     if reply.get("running"):
         asked, said = string(reply, "inflight", "user"), string(reply, "inflight", "assistant")

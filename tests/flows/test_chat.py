@@ -180,7 +180,11 @@ async def test_conversations_commands_and_completion(sandbox, picture):
         await user.enter("/title Harbour plans")
         await user.sees("Title: Harbour plans")
         await user.enter("/new")
-        await user.ask("Something else")
+        await user.enter("/title Something else")
+        await user.ask("More")
+        await user.press("x", "ctrl+c", "up")
+        assert user.screen.composer.text == "x"
+        await user.press("ctrl+u")
 
         await user.press("ctrl+r")
         await user.sees("Something else")
@@ -205,6 +209,7 @@ async def test_conversations_commands_and_completion(sandbox, picture):
             "/yolo": "Yolo is on",
             "/yolo off": "Yolo is off",
             "/agents": "Nothing is running",
+            "/stop": "Background commands stopped: 0",
             "/reload": "has read .env",
             "/save": "Saved to",
             "/background count": "It received model",

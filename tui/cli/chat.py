@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import shlex
 from argparse import Namespace
 from pathlib import Path
@@ -14,7 +15,8 @@ from tui.state.workspace import Workspace
 
 def run(args: Namespace, workspace: Workspace) -> int:
     launch = read_launch(args, workspace.env)
-    workspace.start_gateway()
+    if launch.prompt or launch.resume is not None or (os.cpu_count() or 1) > 2:
+        workspace.start_gateway()  # with no core to spare, its boot would delay our first frame
     from tui import app
     from tui.screens.chat.screen import ChatScreen
 

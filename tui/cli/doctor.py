@@ -10,7 +10,7 @@ import textwrap
 from argparse import Namespace
 
 from gateway_client.doctor.checkup import REMOTE, gather
-from gateway_client.errors import UsageError
+from gateway_client.errors import ConfigError, UsageError
 from gateway_client.home.config import ConfigFile
 from gateway_client.home.install import Hermes
 from gateway_client.rules.doctor.case import Case, Finding
@@ -29,7 +29,15 @@ def run(args: Namespace, workspace: Workspace) -> int:
         raise UsageError(REMOTE)
     if args.wait is not None and not (args.live and 0 < args.wait <= _LONGEST_WAIT):
         raise UsageError(f"--wait goes with --live, and takes up to {_LONGEST_WAIT} seconds")
-    case, diff = gather(hermes), ""
+    try:
+        case, diff = gather(hermes), ""
+    except ConfigError as error:
+        if args.json:  # a script that watches the findings must see this one too
+            fault = Finding(
+                "unreadable-config", "fault", (), "Hermes ignores your settings.", str(error), "Correct it."
+            )
+            say_json({"ok": False, "findings": [_finding(fault)]})
+        raise
     if args.live:
         case = _test(hermes, case, args)
     findings, fixed = diagnose(case), list[Finding]()

@@ -15,7 +15,7 @@ from gateway_client.rules.pins import reset_changes
 from gateway_client.rules.presets import capture, left_out, preset_changes
 from gateway_client.rules.tree import Changes, Json, dig, mapping
 from tui import terminal
-from tui.cli.output import say, say_json
+from tui.cli.output import ask, say, say_json
 from tui.state.workspace import Workspace
 
 
@@ -57,10 +57,7 @@ def _confirm(routing: Routing, changes: Changes, *, agreed: bool) -> int:
         return 0
     if not (agreed or terminal.is_terminal()):
         raise UsageError("Nothing was changed. Add --yes to save this.")
-    try:
-        agreed = agreed or input("Save this? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:
-        agreed = False
+    agreed = agreed or ask("Save this? [y/N]") in ("y", "yes")
     if agreed:
         asyncio.run(routing.save(changes))
     say("Saved." if agreed else "Nothing was changed.")

@@ -28,7 +28,7 @@ class SessionsScreen(ListScreen[Stored]):
         self._empty: Line | None = "Asking Hermes for its conversations…"
 
     def on_mount(self) -> None:
-        self._loading = self.run_worker(self._load(), group="sessions")
+        self.run_worker(self._load(), group="sessions")
 
     def page(self) -> Page:
         page = Page("Conversations", self.listing, detail_height=2, hints=[("Enter", "resume"), ("Esc", "close")])

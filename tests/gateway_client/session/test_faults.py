@@ -107,7 +107,7 @@ class Player:
 
     async def undo(self):
         if self.now.said:
-            assert await commands.undo(self.session) == self.now.said.pop()
+            assert (await commands.undo(self.session)).text == self.now.said.pop()
 
     def leave(self, conversation):
         if self.now.said:

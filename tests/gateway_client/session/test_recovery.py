@@ -8,7 +8,7 @@ from gateway_client.home.install import Hermes
 from gateway_client.rules.choice import Scope
 from gateway_client.session import session as session_module
 from gateway_client.session.events import Noted, Unsent
-from tests.talk import Talk
+from tests.talk import Talk, talking
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -71,6 +71,16 @@ async def test_a_restart_reads_new_keys_and_keeps_the_conversation(talk):
     await talk.pick(*QWEN)
     assert await talk.ask() == (*QWEN, "high")
     assert not talk.seen(Noted)
+
+
+async def test_a_second_copy_that_switches_costs_the_first_no_prompt(talk, generation):
+    await talk.ask()
+    async with talking(talk.sandbox, generation) as other:
+        await other.session.resume(talk.session.stored_key)
+        await other.pick("atlas", "atlas-mini")
+    await talk.ask()
+    await talk.pick(*QWEN)
+    assert await talk.ask() == (*QWEN, "medium")
 
 
 def scripted_gateway(sandbox, source):

@@ -321,10 +321,81 @@ async def test_the_gauge_follows_the_new_models_window(talk):
 async def test_a_window_below_the_minimum_leaves_the_session_usable(talk):
     talk.edit_config('      - "qwen3:8b"\n', '      - "qwen3:8b"\n      - "tiny:7b"\n')
     await talk.pick(*OPUS, "high")
+    talk.play(Reply(tool=("terminal", {"command": "echo $((6 * 7))"})))
     await talk.ask()
+    key = talk.session.stored_key
     with pytest.raises(DialError, match="64"):
         await talk.pick("cirrus", "tiny:7b")
     assert await talk.ask() == (*OPUS, "high")
+    assert (talk.session.stored_key, "42" in talk.provider.turns[-1].texts("tool")[0]) == (key, True)
+
+
+async def test_a_conversation_whose_provider_is_gone_goes_nowhere_unasked(talk):
+    await talk.pick(*QWEN, "high")
+    await talk.ask()
+    key, count = talk.session.stored_key, len(talk.provider.turns)
+    await talk.session.new()
+    talk.config.write_text(talk.config.read_text().partition("  cirrus:\n")[0])
+    talk.session.resume(key)
+    await until(lambda: not talk.session.jobs.queue)
+    with pytest.raises(DialError, match="cirrus"):
+        await talk.session.send("private")
+    assert len(talk.provider.turns) == count
+    await talk.pick(*OPUS)
+    assert await talk.ask() == (*OPUS, "high")
+
+
+async def test_two_providers_on_one_address_are_told_apart(talk):
+    talk.edit_config(talk.provider.url("borealis"), talk.provider.url("atlas"))
+    talk.edit_config('"qwen/qwen3-coder"', "atlas-mini")
+    for provider in ("borealis", "atlas", "borealis"):
+        await talk.pick(provider, "atlas-mini")
+        turn = await talk.session.send("hello")
+        assert (turn.route.provider, turn.fallback) == (provider, False)
+        assert talk.provider.turns[-1].authorization == f"Bearer demo-key-{provider}"
+
+
+async def with_an_unnamed_endpoint(talk):
+    """The usual set-up for a local model, beside named providers."""
+    url = talk.provider.url("cirrus")
+    talk.config.write_text(talk.config.read_text().partition("  cirrus:\n")[0])
+    talk.edit_config("atlas-large  #", "qwen3:8b  #")
+    talk.edit_config("  provider: atlas\n", f"  provider: custom\n  base_url: {url}\n  api_key: demo-key-cirrus\n")
+    await talk.session.new()
+
+    async def wire():
+        await talk.ready()
+        turn, request = await talk.session.send("private"), talk.provider.turns[-1]
+        assert (turn.fallback, request.authorization) == (False, f"Bearer demo-key-{request.provider}")
+        return request.provider, request.model, request.effort
+
+    return wire
+
+
+async def test_an_unnamed_endpoint_is_never_mistaken_for_another(talk):
+    wire = await with_an_unnamed_endpoint(talk)
+    before = talk.config.read_text()
+    await talk.pick(effort="high")
+    talk.answers = [None]
+    with pytest.raises(DeclinedError):
+        await talk.pick("custom", "llama3.3:70b")
+    assert (await wire(), talk.config.read_text()) == ((*QWEN, "high"), before)
+
+    talk.answers = [0]
+    await talk.pick(*OPUS, scope=Scope.ONCE)
+    assert [await wire(), await wire(), await wire()] == [(*OPUS, "high"), (*QWEN, "high"), (*QWEN, "high")]
+    await talk.pick(*OPUS)
+    await talk.pick(model="default")
+    assert await wire() == (*QWEN, "high")
+    assert all(line.startswith("+") for line in changed_lines(before, talk.config.read_text()))
+
+
+async def test_a_new_default_keeps_the_unnamed_endpoint_and_its_key(talk):
+    wire = await with_an_unnamed_endpoint(talk)
+    await talk.pick(*OPUS, scope=Scope.GLOBAL)
+    assert await wire() == (*OPUS, "medium")
+    await talk.pick("custom-api", "qwen3:8b")
+    assert await wire() == (*QWEN, "medium")
 
 
 async def test_running_work_is_never_ended_without_asking(talk):

@@ -179,6 +179,10 @@ async def test_attachments(talk):
     sent = talk.provider.turns[-1].texts("user")[-1]
     assert "data:image/png;base64," in sent
     assert "The harbour is closed." in sent
+    await commands.retry(talk.session)
+    await talk.ready()
+    again = talk.provider.turns[-1].texts("user")[-1]
+    assert (again.count("The harbour is closed."), again.count("data:image/png")) == (1, 1)
 
     with pytest.raises(UsageError, match="no file"):
         await talk.session.send(Prompt("look", (image, notes.with_name("gone"))))
@@ -193,7 +197,7 @@ async def test_undo_holds_across_switches(talk):
     await talk.ask()
     await talk.pick("atlas", "atlas-mini")
     undone = talk.said.pop()
-    assert await commands.undo(talk.session) == undone
+    assert (await commands.undo(talk.session)).text == undone
     assert [message.text for message in talk.seen(Loaded)[-1].messages if message.role == "user"] == talk.said
     await talk.pick(*QWEN)
     assert await talk.ask() == (*QWEN, "high")
@@ -287,6 +291,9 @@ async def test_yolo_and_title_survive_a_switch(talk):
 
 async def test_hermes_commands_and_the_shell(talk):
     assert await commands.slash(talk.session, "v", "") == ("run", "/version ", "")
+    talk.edit_config("agent:\n", "agent:\n  personalities: {pirate: Arr}\n")
+    await commands.slash(talk.session, "personality", "pirate")
+    assert "# raise it per task, not here" in talk.config.read_text()
     assert "Hermes" in (await commands.slash(talk.session, "version", "")).text
     with pytest.raises(UsageError, match="no command /ne"):
         await commands.slash(talk.session, "ne", "")

@@ -36,6 +36,13 @@ def test_advice_is_no_fault(clinic, dial):
     assert clinic.provider.requests == []
 
 
+def test_a_config_that_does_not_parse_is_a_fault(sandbox, dial):
+    sandbox.home.config.write_text("model: x\ntoolsets: [web\n")
+    (finding,) = dial("doctor", "--json", status=1)["findings"]
+    assert "line" in finding["cause"]
+    assert finding["cause"] in dial("doctor", status=1)
+
+
 def test_fix_shows_its_diff_changes_only_that_and_can_be_undone(sandbox, dial):
     config = sandbox.home.config
     sound = config.read_text().replace("auxiliary:\n", "auxiliary:\n  approval:  # fast, please\n    timeout: 40\n")

@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+from benchmarks.terminal import Terminal
 from tests.support import DIAL, ROOT, environment
 
 
@@ -55,6 +56,19 @@ def test_effort_names_its_source(dial):
     assert "still gets high" in dial("effort low")
     assert level("effort default --model atlas-large") == ("low", "global")
     assert level("effort default") == (None, "provider")
+
+
+@pytest.mark.parametrize(
+    ("answer", "levels"), [("", ["medium", "high"]), ("1", ["low", "low"]), ("2", ["medium", "low"])]
+)
+def test_a_terminal_is_asked_before_an_override_hides_the_new_default(dial, sandbox, answer, levels):
+    dial("effort high --model atlas-large")
+    with Terminal([DIAL, "effort", "low"], environment(sandbox, "0.22"), sandbox.cwd) as term:
+        term.wait("Which")
+        term.send(f"{answer}\r")
+        term.wait("Saved|Nothing was changed")
+    agent = yaml.safe_load(sandbox.home.config.read_text())["agent"]
+    assert [agent["reasoning_effort"], agent["reasoning_overrides"]["atlas-large"]] == levels
 
 
 def test_config_get_gives_defaults_and_hides_keys(dial):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,16 +69,25 @@ class Chat:
     def say(self, text: str, tone: Tone = "info") -> None:
         self.transcript.add(Notice(text, tone))
 
-    def send(self, text: str, label: str = "") -> None:
-        self.session.send(Prompt(text, tuple(self.attachments), label))
+    def send(self, text: str, label: str = "", *, first: bool = False) -> None:
+        self.session.send(Prompt(text, tuple(self.attachments), label), first=first)
         self.attachments = []
 
-    def give_back(self, text: str) -> None:
-        """Put text into the composer, before what the user has written there since."""
+    def soon(self, what: str, run: Callable[[], Awaitable[object]]) -> None:
+        """In its turn, but beside a running prompt unless something such as `/new` waits and has to come first."""
+        if self.session.turns.running and not any(isinstance(waiting, str) for waiting in self.session.jobs.waiting):
+            self.screen.spawn(run())
+        else:
+            self.session.enqueue(what, run)
+
+    def give_back(self, prompt: Prompt) -> None:
+        """Put a prompt into the composer, before what the user has written there since."""
+        self.attachments += prompt.attachments
+        self.show_status()
         draft, before = self.composer.text, "\n\n".join(self._returned)
         if not draft.startswith(before):
             self._returned, before = [], ""
-        self._returned.append(text)
+        self._returned.append(prompt.label or prompt.text)
         self.composer.text = "\n\n".join(filter(None, [*self._returned, draft.removeprefix(before).lstrip("\n")]))
 
     def show_status(self) -> None:
@@ -102,7 +111,7 @@ class Chat:
         (self._clock.resume if session.turns.running else self._clock.pause)()
         if session.phase == "no agent" and session.live and not self._told_no_agent:
             self._told_no_agent = True
-            self.say(f"Hermes has no working model: {session.live.error}", "warning")
+            self.say(f"Hermes could not start its agent: {session.live.error}", "warning")
             if self.screen.is_active and not self.composer.text:
                 self.app.call_later(self.screen.action_run, "switching.model")
 
@@ -133,8 +142,7 @@ class Chat:
             case events.Loaded(messages):
                 self.transcript.replace(_entries(messages))
             case events.Unsent(prompt):
-                self.attachments += prompt.attachments
-                self.give_back(prompt.label or prompt.text)
+                self.give_back(prompt)
             case events.Question():
                 self._asker.ask(event)
         return self.show_status()

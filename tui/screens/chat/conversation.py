@@ -9,6 +9,7 @@ from gateway_client.errors import UsageError
 from gateway_client.rules.facts import tokens
 from gateway_client.rules.tree import string
 from gateway_client.session import commands
+from gateway_client.session.events import Prompt
 from tui.state import wording
 from widgets.entries import Reply
 
@@ -35,11 +36,11 @@ def title(chat: Chat, text: str) -> None:
         live.info["title"] = name = string(await live.call("session.title", title=text or None), "title")
         chat.say(f"Title: {name}" if name else "This conversation has no title yet. /title TEXT gives it one.")
 
-    chat.screen.spawn(run())
+    chat.soon("title", run)
 
 
 def undo(chat: Chat, _: str) -> None:
-    def undone(done: asyncio.Future[str]) -> None:
+    def undone(done: asyncio.Future[Prompt]) -> None:
         if not done.cancelled() and not done.exception():
             chat.say("Took back the last turn. What its tools did stays done.")
             chat.give_back(done.result())
@@ -99,7 +100,7 @@ def save(chat: Chat, _: str) -> None:
     async def run() -> None:
         chat.say(f"Saved to {string(await (await chat.session.opened()).call('session.save'), 'file')}")
 
-    chat.screen.spawn(run())
+    chat.soon("save", run)
 
 
 def yolo(chat: Chat, argument: str) -> None:
@@ -116,7 +117,7 @@ def yolo(chat: Chat, argument: str) -> None:
 
     if argument not in ("", "on", "off"):
         raise UsageError("/yolo takes on or off")
-    chat.screen.spawn(run())
+    chat.soon("yolo", run)
 
 
 def _table(rows: dict[str, str]) -> str:

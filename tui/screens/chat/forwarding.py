@@ -7,7 +7,9 @@ import time
 from typing import TYPE_CHECKING
 
 from gateway_client.errors import UsageError
+from gateway_client.rules.tree import number
 from gateway_client.session import commands
+from gateway_client.session.events import Prompt
 from tui.screens.chat.writing import run_line
 from widgets.entries import Tool
 
@@ -21,8 +23,10 @@ UNAVAILABLE = {
     name: reason
     for names, reason in {
         "setup login subscription topup update debug": "it needs a terminal of its own. Run `hermes` for it.",
-        "voice wake handoff browser worktree": "it would not reach this conversation. Use `hermes` for it.",
-        "statusbar timestamps footer indicator battery focus mouse pet hatch journey": "it belongs to Hermes's own UI.",
+        "voice wake handoff browser worktree rollback whoami": "it would not reach this conversation. Use `hermes`.",
+        "statusbar timestamps footer indicator battery focus mouse pet hatch journey logs density": (
+            "it belongs to Hermes's own UI."
+        ),
         "busy": "Enter always queues, Ctrl+S steers and Esc interrupts.",
         "moa": "pick a preset of the provider `moa` with the scope `once` instead.",
     }.items()
@@ -46,17 +50,19 @@ def forward(chat: Chat, name: str, argument: str, aliases: int) -> None:
         if notice:
             chat.say(notice)
         if kind == "send":
-            chat.send(text, line)
+            chat.send(text, line, first=not chat.session.turns.running)  # it keeps the command's place in the queue
         elif kind == "edit":
-            chat.give_back(text)
+            chat.give_back(Prompt(text))
         elif kind == "run":
             await run_line(chat, text, aliases + 1)
 
     if name in UNAVAILABLE:
         raise UsageError(f"/{name} does not work in hermes-dial: {UNAVAILABLE[name]}")
+    if name == "tools" and argument.partition(" ")[0] in ("enable", "disable"):
+        raise UsageError("That would not reach this conversation. Run `hermes tools`, then /reload.")
     if aliases > _MAX_ALIASES:
         raise UsageError(f"/{name} is an alias that leads back to itself")
-    chat.screen.spawn(run())
+    chat.soon(line, run)
 
 
 def background(chat: Chat, text: str) -> None:
@@ -66,13 +72,20 @@ def background(chat: Chat, text: str) -> None:
 
     if not text:
         raise UsageError("/background takes a prompt")
-    chat.screen.spawn(run())
+    chat.soon("background prompt", run)
 
 
 def agents(chat: Chat, _: str) -> None:
     async def run() -> None:
         work = await (await chat.session.opened()).running_work()
         chat.say("\n".join(["Running:", *work]) if work else "Nothing is running in the background.")
+
+    chat.screen.spawn(run())
+
+
+def stop(chat: Chat, _: str) -> None:
+    async def run() -> None:
+        chat.say(f"Background commands stopped: {number(await chat.session.call('process.stop'), 'killed')}")
 
     chat.screen.spawn(run())
 

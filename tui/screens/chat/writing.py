@@ -39,7 +39,7 @@ async def submit(chat: Chat, _: str) -> None:
         await run_line(chat, text)
     except DialError:
         if not _COMMAND.fullmatch(text):  # a refused command is one Up away; a refused prompt may be pages long
-            chat.give_back(text)
+            chat.give_back(Prompt(text))
         raise
 
 
@@ -83,10 +83,10 @@ def interrupt(chat: Chat, _: str) -> None:
     """A pick that waits for the turn stays, since stopping is how one gets to it sooner."""
     chat.transcript.clear_selection()
     if chat.session.turns.running:
-        chat.session.jobs.take_back(Prompt)
+        chat.session.jobs.take_back(Prompt, str)
         chat.screen.spawn(commands.interrupt(chat.session))
     else:
-        chat.session.jobs.take_back(Prompt, Choice)
+        chat.session.jobs.take_back(Prompt, str, Choice)
 
 
 def cancel(chat: Chat, _: str) -> None:
@@ -94,11 +94,13 @@ def cancel(chat: Chat, _: str) -> None:
         chat.app.copy_to_clipboard(selected)
         chat.transcript.clear_selection()
     elif chat.composer.text or chat.attachments:
+        chat.composer.history.append(draft := chat.composer.text)  # so that Up brings it back
+        chat.screen.spawn(asyncio.to_thread(chat.screen.history.add, draft))
         chat.composer.text, chat.attachments = "", []
         chat.show_status()
     elif time.monotonic() < chat.quit_asked + _QUIT_SECONDS:
         chat.app.exit()
-    elif chat.session.turns.running or chat.session.jobs.waiting:
+    elif chat.session.turns.running or any(job.what and not job.committed for job in chat.session.jobs.queue):
         interrupt(chat, "")
     else:
         chat.quit_asked = time.monotonic()
