@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import tempfile
 
 import hypothesis
@@ -42,9 +43,18 @@ def generation(request):
 
 
 @pytest.fixture
-def sandbox():
+def sandbox(tmp_path_factory):
+    """Hermes 0.22 parses all its tools in each new home, so its list of them is handed from test to test."""
     with open_sandbox() as sandbox:
+        tools, kept = (
+            sandbox.home.path / "cache" / "tool_discovery_cache.json",
+            tmp_path_factory.getbasetemp() / "tools",
+        )
+        if kept.exists():
+            shutil.copy(kept, tools)
         yield sandbox
+        if tools.exists():
+            shutil.copy(tools, kept)
 
 
 @pytest.fixture

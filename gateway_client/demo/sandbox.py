@@ -37,6 +37,7 @@ agent:
   reasoning_effort: medium  # raise it per task, not here
   reasoning_overrides:
     {deep}: high
+  environment_probe: false
 
 model_overrides:
   atlas:

@@ -121,6 +121,7 @@ def test_the_demo_needs_nothing_and_touches_nothing(tmp_path):
         term.wait("effort low · session")
         term.send("hello\r")
         term.wait("demo provider atlas. It received model atlas-large and effort low")
+        term.wait(r"about \S*\$")
         term.wait("● ready")
         assert_clean_exit(term, lambda: term.send("\x04"), 0)
     assert [path.name for path in home.rglob("*")] == [".hermes", "config.yaml"]

@@ -18,9 +18,11 @@ from tui.state.workspace import Workspace
 @contextlib.contextmanager
 def open_workspace(args: Namespace) -> Iterator[Workspace]:
     if args.demo:
+        from gateway_client.demo.facts import publish_facts
         from gateway_client.demo.sandbox import open_sandbox
 
         with open_sandbox() as sandbox:
+            publish_facts(sandbox)
             yield Workspace(sandbox.home, sandbox.cwd, sandbox.env, hermes=find_hermes(sandbox.env, sandbox.home))
         return
     env, cwd = dict(os.environ), Path(os.environ.get("HERMES_TUI_CWD", "")).absolute()
