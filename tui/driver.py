@@ -9,19 +9,23 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
+import re
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from textual._xterm_parser import XTermParser
 from textual.constants import ESCAPE_DELAY
 from textual.drivers.linux_driver import LinuxDriver
-from textual.events import Paste
+from textual.events import Key, Paste
 from textual.message import Message
 
 from tui import terminal
 
 _PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+# A key with Alt, or a lone Escape. `[` and `O` start longer sequences, and Textual takes `b` and `f` for word moves.
+_ESCAPED = re.compile(r"\x1b([^\[Obf\x00-\x1f]|\r|(?=[\x00-\x1f]))")
+_NAMES = {"\r": "enter", "\x7f": "backspace"}
 
 
 class LoopDriver(LinuxDriver):
@@ -87,8 +91,16 @@ class LoopDriver(LinuxDriver):
                     self._pasted = []
             else:
                 keys, started, text = text.partition(_PASTE_START)
-                self._dispatch(self._parser.feed(keys) if keys else ())
+                self._dispatch(self._keys(keys))
                 self._pasted = [""] if started else []
+
+    def _keys(self, text: str) -> Iterator[Message]:
+        """Textual reads Alt+1 as `¡` and Alt+Enter as Enter, and loses an Escape that a control key follows at once."""
+        for number, part in enumerate(_ESCAPED.split(text)):
+            if number % 2:
+                yield Key(f"alt+{_NAMES.get(part, part)}" if part else "escape", None)
+            elif part:
+                yield from self._parser.feed(part)
 
     def _dispatch(self, messages: Iterable[Message]) -> None:
         for message in messages:

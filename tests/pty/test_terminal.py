@@ -80,7 +80,7 @@ def test_the_gateway_follows_when_we_are_killed(sandbox):
         assert len(children) > 1
 
 
-def test_suspending_the_editor_escapes_and_a_tiny_window(sandbox):
+def test_alt_keys_suspending_the_editor_escapes_and_a_tiny_window(sandbox):
     sandbox.provider.script = lambda _: Reply("\x1b]0;owned\x07\x1b[2J[bold]plain[/oops] the end")
     editor = sandbox.root / "editor"
     editor.write_text('#!/bin/sh\nstty -a | grep -q -- -icanon || echo " and more" >> "$1"\n')
@@ -90,6 +90,8 @@ def test_suspending_the_editor_escapes_and_a_tiny_window(sandbox):
         term.wait("shell>")
         term.send(f"{shlex.quote(DIAL)}\r")
         term.wait("● ready")
+        term.send("\x0fqwen3:8b\rlow\x06\x03\x1b1")  # star it, close the picker, Alt+1
+        term.wait("Switched to cirrus · qwen3:8b · effort low")
         term.send("draft\x1a")
         term.wait("Stopped")
         term.send("fg\r")

@@ -9,6 +9,10 @@ from typing import Any
 from gateway_client.rules.effort import LEVELS, NONE
 
 _LEVELS = f"{NONE}, {', '.join(LEVELS)}"
+_CHAT_FLAGS = {"prompt": "-z", "latest": "-c"} | {
+    name: f"--{name}" for name in ("model", "provider", "reasoning", "resume")
+}
+_ALSO_TAKES = {"effort": ("model",), "route": ("model", "provider", "reasoning")}
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -78,6 +82,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     args = parser.parse_args(arguments)
     if sum(map(bool, (args.demo, args.connect, args.profile))) > 1:
         parser.error("give only one of --demo, --connect and --profile")
+    for name, flag in _CHAT_FLAGS.items():
+        if args.command and getattr(args, name) not in (None, False) and name not in _ALSO_TAKES.get(args.command, ()):
+            parser.error(f"{flag} does not go with `{args.command}`")
     return args
 
 

@@ -21,6 +21,8 @@ from tui.state.workspace import Workspace
 
 def run(args: Namespace, workspace: Workspace) -> int:
     changing = args.preset is not None or args.reset
+    if args.json and (changing or args.save_preset is not None):
+        raise UsageError("--json prints the table, and does not go with a preset or --reset")
     if terminal.is_terminal() and not (args.json or changing or args.save_preset is not None):
         return _open_screen(workspace)
     routing = asyncio.run(Routing.open(workspace.settings))

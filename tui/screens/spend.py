@@ -45,6 +45,7 @@ class SpendScreen(ListScreen[Item]):
 
     def page(self) -> Page:
         spend = self.spend
+        calls = spend.total.tokens.calls if spend else 0
         empty: Line = self._problem or "Reading Hermes's records…"
         if spend:
             nothing = f"Hermes has recorded no usage in {period(spend.days)}."
@@ -52,7 +53,7 @@ class SpendScreen(ListScreen[Item]):
         return Page(
             f"Spend in {period(spend.days if spend else self._days)}",
             self.listing,
-            f"{spend.total.tokens.calls:,} calls · {spend.total.price}" if spend and spend.items else "",
+            f"{calls:,} call{'s' * (calls != 1)} · {spend.total.price}" if spend and spend.items else "",
             empty=empty,
             detail_height=5,
             footer=Span(spend.legend if spend else "", "muted"),

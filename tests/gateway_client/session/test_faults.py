@@ -135,6 +135,7 @@ class Player:
         assert saved["agent"] == {
             "reasoning_effort": self.default_level,
             "reasoning_overrides": {DEEP_MODEL: self.override},
+            "environment_probe": False,
         }
         assert "# raise it per task, not here" in text
         self.config = text

@@ -40,6 +40,7 @@ def test_wrong_usage_changes_nothing(dial, sandbox):
     before = sandbox.home.config.read_bytes()
     assert "compression" in dial("route nope --auto", status=2)
     assert "minimal, low" in dial("effort turbo", status=2)
+    assert "--reasoning does not go with `effort`" in dial("--reasoning high effort", status=2)
     assert "either --auto" in dial("route vision --auto --model x", status=2)
     assert "starter" in dial("routing --preset nope", status=2)
     assert "+    reasoning_effort: minimal" in dial("routing --preset starter", status=2)
