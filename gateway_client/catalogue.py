@@ -92,6 +92,16 @@ class Catalogue:
         stated = provider.models.get(route.model, {})
         return Facts(**published | from_override(fallback) | stated | from_override(explicit))
 
+    def omitted(self, provider: Provider) -> Models:
+        """The usable models that models.dev has for `provider`, but that Hermes's short list leaves out.
+
+        An endpoint's own list is whole, and a subscription has fewer models than its maker's API.
+        """
+        if provider.endpoint or provider.slug.endswith(("-oauth", "-codex")):
+            return {}
+        usable = (item for item in self._published(provider).items() if item[1].get("tools"))
+        return {model: known for model, known in usable if model not in provider.models and not known.get("deprecated")}
+
     def resolve(self, name: str, provider: str, current: Route) -> Route:
         """The route that a typed name means: `model`, `provider/model`, or `model` with `--provider`.
 

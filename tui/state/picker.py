@@ -267,26 +267,43 @@ class Picker:
         ]
         favourites = Section("Favourites", self._favourites, rows.shortcut, SHORTCUT_COLUMNS)
         recents = Section("Recent", self._recents, rows.shortcut, SHORTCUT_COLUMNS)
-        everything, row = self.shelf, lru_cache(_ROWS_KEPT)(partial(rows.model, across=True))
+        models = self._searched("Models", "", lru_cache(_ROWS_KEPT)(partial(rows.model, across=True)))
 
         def sections(query: str) -> Sequence[Section[Any]]:
             if not query.strip():
                 return [first, favourites, recents, usable, *set_up]
-            columns = model_columns(everything.longest_id, across=catalogue)
-            models = Section("Models", everything.routes, row, columns, index=lambda: everything.index)
-            return [usable, first, models, *set_up, self._unlisted(query, connected)]
+            listed, omitted = models(query)
+            return [usable, first, listed, *set_up, omitted, self._unlisted(query, connected)]
 
         return sections
 
     def _second_step(self) -> Callable[[str], Sequence[Section[Any]]]:
-        own = self.shelf
         provider = self.models.catalogue.providers.get(self.route.provider) or Provider(self.route.provider, "", {})
-        columns = model_columns(own.longest_id)
-        models = Section("", own.routes, lru_cache(_ROWS_KEPT)(self._rows.model), columns, index=lambda: own.index)
+        models = self._searched("", provider.slug, lru_cache(_ROWS_KEPT)(self._rows.model))
         # A model in force that is not listed still gets its row, so that three Enters change nothing.
         missing = self.current.provider == provider.slug and self.current.model not in ("", *provider.models)
-        in_force = Section("", [self.current] * missing, self._rows.model, columns)
-        return lambda query: [in_force, models, self._unlisted(query, [provider])]
+
+        def sections(query: str) -> Sequence[Section[Any]]:
+            listed, omitted = models(query)
+            in_force = Section("", [self.current] * missing, self._rows.model, listed.columns)
+            return [in_force, listed, omitted, self._unlisted(query, [provider])]
+
+        return sections
+
+    def _searched(self, title: str, slug: str, row: Callable[[Route], Row]) -> Callable[[str], list[Section[Route]]]:
+        """For a query, the models that Hermes lists and those that only models.dev does, which only a search shows."""
+        catalogue, first = self.models.catalogue, self.current.provider
+
+        def sections(query: str) -> list[Section[Route]]:
+            listed = shelf(catalogue, slug, first)
+            omitted = shelf(catalogue, slug, first, omitted=True) if query.strip() else Shelf([])
+            columns = model_columns(max(listed.longest_id, omitted.longest_id), across=None if slug else catalogue)
+            return [
+                Section(title, listed.routes, row, columns, index=lambda: listed.index),
+                Section("More from models.dev", omitted.routes, row, columns, index=lambda: omitted.index),
+            ]
+
+        return sections
 
     def _third_step(self) -> Callable[[str], Sequence[Section[Any]]]:
         facts, rows, route = self.facts, self._rows, self.route

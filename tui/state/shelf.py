@@ -41,12 +41,16 @@ class Shelf:
 _EMPTY = Shelf([])
 
 
-def shelf(catalogue: Catalogue, slug: str, first: str) -> Shelf:
-    """One provider's routes or, if `slug` is empty, those of all connected ones with `first` in front."""
-    everything = _everything(catalogue, first)
+def shelf(catalogue: Catalogue, slug: str, first: str, *, omitted: bool = False) -> Shelf:
+    """One provider's routes or, if `slug` is empty, those of all connected ones with `first` in front.
+
+    `omitted` gives instead those that only models.dev lists.
+    """
+    everything = _everything(catalogue, first, omitted)
     return everything.parts.get(slug, _EMPTY) if slug else everything
 
 
-@lru_cache(maxsize=1)
-def _everything(catalogue: Catalogue, first: str) -> Shelf:
-    return Shelf(sorted(catalogue.connected, key=lambda provider: provider.slug != first), across=True)
+@lru_cache(maxsize=2)
+def _everything(catalogue: Catalogue, first: str, omitted: bool) -> Shelf:
+    providers = sorted(catalogue.connected, key=lambda provider: provider.slug != first)
+    return Shelf([p._replace(models=catalogue.omitted(p)) for p in providers] if omitted else providers, across=True)

@@ -102,6 +102,21 @@ async def test_an_unlisted_id_can_be_used_on_a_named_provider_and_starred(worksp
     assert enter(picker, "", "").choice.route == typed
 
 
+async def test_a_search_also_finds_what_only_models_dev_lists(tmp_path):
+    workspace = await loaded(ScriptedWorkspace(tmp_path, rows=[row("openrouter", "OpenRouter", [OPUS.model])]))
+    for steps in ([], ["openrouter"]):
+        assert enter(start(workspace), *steps, "opus48", "h").choice.route == OPUS
+        assert enter(start(workspace), *steps, "gpt5 mini", "h") == Pick(
+            Choice("openrouter", "openai/gpt-5-mini", "high")
+        )
+    picker = start(workspace)
+    enter(picker, "openrouter")
+    assert len(picker.listing) == 1
+    for unusable in ("turbo", "tiny-chat"):
+        picker.search(unusable)
+        assert "More from models.dev" not in cells(picker.listing)
+
+
 async def test_an_id_that_would_read_as_a_flag_is_refused(workspace):
     with pytest.raises(UsageError, match="flag"):
         enter(start(workspace), "x --global")
