@@ -6,8 +6,6 @@ never enter the app and never hold up a key.
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import json
 import re
 import sys
@@ -18,6 +16,7 @@ from gateway_client.home import models_dev
 from gateway_client.home.paths import Home
 from gateway_client.rules.providers import Endpoint, Models
 from gateway_client.rules.tree import string
+from gateway_client.wire.process import working_on
 
 LARGEST_REPLY = 32 * 2**20
 _LOCAL_SERVERS = (
@@ -73,22 +72,7 @@ async def survey(
     """The targets' answers as they come. Our digest of models.dev follows Hermes's copy, or else `fetch`es its own."""
     source = env.get("HERMES_DIAL_MODELS_DEV_URL", models_dev.URL) if fetch else ""
     job = {"home": [str(folder) for folder in home], "targets": targets, "models_dev": source}
-    child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "gateway_client.survey_script"),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,
-        env=env,
-        limit=2 * LARGEST_REPLY,
-    )
-    assert child.stdin and child.stdout
-    try:
-        child.stdin.write(json.dumps(job).encode())  # not as arguments, where other users could read the keys
-        child.stdin.close()
-        async for line in child.stdout:
+    command = (sys.executable, "-P", "-m", "gateway_client.survey_script")
+    async with working_on(job, command, env, 2 * LARGEST_REPLY) as child:
+        async for line in child.output:
             yield Answer(*json.loads(line))
-    finally:
-        if not child.stdout.at_eof():
-            with contextlib.suppress(ProcessLookupError):
-                child.kill()
-        await child.wait()

@@ -54,7 +54,7 @@ class Talk:
         assert turn.status == "complete", turn.text
         request = self.provider.turns[-1]
         context = "\n".join(request.texts("user"))
-        assert [context.count(text) for text in self.said] == [1] * len(self.said)
+        assert [context.count(text) for text in self.said] == [1] * len(self.said), (self.said, context)
         assert status.startswith(f"{request.provider} · {request.model} · "), status
         assert request.authorization == f"Bearer demo-key-{request.provider}"
         if "effort" in status:
@@ -82,7 +82,7 @@ class Talk:
         self.config.write_text(text.replace(old, new, 1))
 
     def kill_gateway(self):
-        self.session.gateway.transport.process.kill()
+        self.session.gateway.transport.process.popen.kill()
 
     @contextlib.contextmanager
     def watching(self, intercept=lambda call: None):

@@ -9,6 +9,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from typing import TYPE_CHECKING
 
 from gateway_client.errors import DialError, UsageError
@@ -22,6 +23,8 @@ def main() -> int:
     gc.disable()  # saves 15 ms of start-up; what runs for long turns it on again
     os.environ.setdefault("TEXTUAL_FPS", "240")  # Textual reads both when it is imported
     os.environ.setdefault("ESCDELAY", "25")
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # they would land on the screen, or after it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a locale without our typography is no reason to fail
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the terminal is restored and no child is left

@@ -5,8 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import json
-import os
-import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -22,8 +20,8 @@ from gateway_client.rules.doctor.case import Case
 from gateway_client.rules.doctor.outcome import Outcome
 from gateway_client.rules.doctor.probes import Probe, outcome_of, plan, probe_of
 from gateway_client.rules.lanes import find_lane, read_lanes
-from gateway_client.rules.secrets import redact
 from gateway_client.rules.tree import Changes
+from gateway_client.wire.process import working_on
 
 NOTICE = "This sends one tiny request per distinct route, and so spends a few tokens."
 WAIT = 8.0  # seconds for one answer
@@ -70,26 +68,13 @@ async def _run(hermes: Hermes, probes: list[Probe], report: Callable[[Outcome], 
         outcomes[outcome.task] = outcome
         report(outcome)
 
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        *hermes.script(_SCRIPT), env=hermes.env, stdin=pipe, stdout=pipe, stderr=pipe, limit=2**20, process_group=0
-    )
-    assert process.stdin and process.stdout and process.stderr
-    complaints = asyncio.create_task(process.stderr.read())
-    try:
-        process.stdin.write(json.dumps(order, default=str).encode())
-        process.stdin.close()
+    async with working_on(order, hermes.script(_SCRIPT), hermes.env, 2**20) as process:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(wait + _START_TIME), asyncio.TaskGroup() as group:
-                async for line in process.stdout:
+                async for line in process.output:
                     if line.startswith(b'{"name"'):
                         trace = json.loads(line)
                         group.create_task(conclude(outcome_of(by_name[trace["name"]], trace, wait, time.time())))
-    finally:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)  # with any `key_cmd` that it started
-        await process.wait()
-    reason = (await complaints).decode(errors="replace").strip().rpartition("\n")[2]
-    if len(outcomes) < len(probes):
-        raise GatewayError(f"Hermes could not run the test: {redact(reason) or 'it did not finish'}")
+        if len(outcomes) < len(probes):
+            raise GatewayError(f"Hermes could not run the test: {await process.last_words() or 'it did not finish'}")
     return [outcomes[probe.name] for probe in probes]

@@ -242,7 +242,7 @@ async def test_the_draft_survives_a_crash_in_the_picker(sandbox):
     async with chatting(sandbox, "0.19") as user:
         await user.ask()
         await user.press(*"draft", "ctrl+o", *"minimax", "enter")
-        user.screen.chat.session.gateway.transport.process.kill()
+        user.screen.chat.session.gateway.transport.process.popen.kill()
         await user.press("h", "enter")
         assert await user.ask("") == (*MINIMAX, "high")
         assert "draft" in user.provider.turns[-1].texts("user")[-1]

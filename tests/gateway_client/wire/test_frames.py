@@ -72,7 +72,7 @@ input(); print("x" * 2**21, flush=True); input()
     with pytest.raises(GatewayGoneError, match="over 1 MiB"):
         await gateway.call("bigger")
     await gateway.close()
-    assert gateway.transport.process.poll() is not None
+    assert gateway.transport.process.popen.poll() is not None
 
 
 @pytest.mark.parametrize(
