@@ -11,7 +11,7 @@ from gateway_client.rules.setup import Plan
 from gateway_client.rules.tree import Json, KeyPath, mapping, sequence, string
 from gateway_client.session.attachments import attach
 from gateway_client.session.dial import Dial
-from gateway_client.session.events import Changed, Listener, Loaded, Noted, Prompt, Started, Turn, Unsent
+from gateway_client.session.events import Changed, Listener, Loaded, Message, Noted, Prompt, Started, Turn, Unsent
 from gateway_client.session.jobs import Job
 from gateway_client.session.live import Live
 from gateway_client.session.transcript import as_written, read_messages
@@ -93,13 +93,22 @@ class Conversation:
         """Take the last turn out, and give its prompt as it was written, not as Hermes has expanded it."""
         live = self._live
         live.check_built()
-        if not any(message.role == "user" for message in read_messages(await live.call("session.activate"))):
+        if not (asked := _prompts(read_messages(await live.call("session.activate")))):
             raise UsageError("There is no turn to take back")
-        text = ""
-        while not text:  # a switch notice counts as a turn of its own
+        undone = ""
+        while not as_written(undone):  # a switch notice counts as a turn of its own
             # Unlike this, `session.undo` of 0.19 forgets the turn only until the next resume.
-            text = as_written(string(await live.call("command.dispatch", name="undo", arg=""), "message"))
-        self._emit(Loaded(read_messages(await live.call("session.activate"))))
+            undone = string(await live.call("command.dispatch", name="undo", arg=""), "message")
+        self._emit(Loaded(messages := read_messages(await live.call("session.activate"))))
+        # For 0.22, a prompt that was never answered belongs to the next turn, and goes with it.
+        unanswered = [text for text in asked[len(_prompts(messages)) : -1] if text in undone]
+        texts = [*unanswered, asked[-1]] if unanswered else [as_written(undone)]
+        *earlier, last = reversed([self._original(text) for text in reversed(texts)])
+        for prompt in earlier:
+            self._emit(Unsent(prompt))
+        return last
+
+    def _original(self, text: str) -> Prompt:
         ours = self._sent and all(word in text for word in self._sent[-1].text.split()[:20] if word[0] != "@")
         return self._sent.pop() if ours else Prompt(text)
 
@@ -113,8 +122,7 @@ class Conversation:
         self._join_turn(reply)
         await dial.switcher.begin()
         if cut and not self._turns.running:
-            asked = next((message.text for message in reversed(messages) if message.role == "user"), "")
-            if cut.text.strip() not in asked:
+            if cut.text.strip() not in "".join(_prompts(messages)[-1:]):
                 self._sent.pop()
                 self._emit(Unsent(cut))
             elif self._local or messages[-1].role != "assistant":
@@ -126,6 +134,10 @@ class Conversation:
             self._turns.begin(said=string(reply, "inflight", "assistant"))
             for request in sequence(reply, "open_requests"):
                 self._live.take(Request(string(request, "id"), string(request, "method"), mapping(request, "params")))
+
+
+def _prompts(messages: list[Message]) -> list[str]:
+    return [message.text for message in messages if message.role == "user"]
 
 
 def _is_greeting(path: KeyPath, old: object, new: object) -> bool:

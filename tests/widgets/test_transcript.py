@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 from textual import events
 
@@ -154,6 +156,29 @@ async def test_only_what_is_in_sight_is_laid_out(transcript):
     transcript.show_start()
     assert "message 0" in shown(transcript)
     assert piece_rows.cache_info().misses < 20
+
+
+async def test_two_thousand_unfolded_turns_keep_little_more_than_their_text(transcript):
+    def play(turns):
+        for turn in turns:
+            transcript.add(User(f"question {turn}"))
+            transcript.stream(Reasoning, f"Weighing option {turn}. " * 40)
+            transcript.add(
+                Tool(f"tool {turn}", "terminal", "ls", "done", result=f"file {turn} of the list\n" * 40)
+            )
+            transcript.stream(Reply, f"The **answer** is `{turn}`. " * 40)
+            transcript.end_stream()
+            if turn % 10 == 9:
+                assert f"answer is {turn}" in shown(transcript)
+                transcript.redraw()
+
+    transcript.toggle_details()
+    play(range(1500))
+    tracemalloc.start()
+    play(range(1500, 2000))
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 4 * sum(entry.size for entry in transcript.entries[-2000:])
 
 
 async def test_dragging_copies_text_without_decoration_or_wrapping(pilot, transcript):

@@ -107,7 +107,11 @@ class Player:
 
     async def undo(self):
         if self.now.said:
+            seen = len(self.talk.events)
             assert (await commands.undo(self.session)).text == self.now.said.pop()
+            for event in reversed([event for event in self.talk.events[seen:] if isinstance(event, Unsent)]):
+                self.talk.events.remove(event)
+                assert event.prompt.text == self.now.said.pop()  # it had no answer, and is back in the composer
 
     def leave(self, conversation):
         if self.now.said:

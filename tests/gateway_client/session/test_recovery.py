@@ -6,6 +6,7 @@ from gateway_client.client import open_session
 from gateway_client.errors import GatewayGoneError
 from gateway_client.home.install import Hermes
 from gateway_client.rules.choice import Scope
+from gateway_client.session import commands
 from gateway_client.session import session as session_module
 from gateway_client.session.events import Noted, Unsent
 from tests.talk import Talk, talking
@@ -60,6 +61,21 @@ async def test_a_prompt_that_hermes_never_got_is_given_back(talk):
         await talk.session.send("lost on the way")
     await talk.ready()
     assert [event.prompt.text for event in talk.seen(Unsent)] == ["lost on the way"]
+
+
+async def test_undo_never_loses_the_prompt_that_a_crash_left_unanswered(talk):
+    await talk.ask()
+    turn, hold = await talk.start_long_turn()
+    talk.kill_gateway()
+    with pytest.raises(GatewayGoneError):
+        await turn
+    hold.set()
+    await talk.pick(*QWEN)
+    await talk.ask()
+    assert (await commands.undo(talk.session)).text == talk.said.pop()
+    for event in talk.seen(Unsent):
+        assert event.prompt.text == talk.said.pop()
+    await talk.ask()
 
 
 async def test_a_restart_reads_new_keys_and_keeps_the_conversation(talk):
