@@ -1,6 +1,7 @@
 """A session on real Hermes, with the promise checked at every prompt."""
 
 import contextlib
+import difflib
 import itertools
 import json
 import threading
@@ -13,6 +14,14 @@ from tests.support import environment, hermes_in, until
 from tui.screens.chat.status import pills
 
 _numbers = itertools.count(1)
+
+START = ("atlas", "atlas-large", "medium")
+OPUS = ("borealis", "anthropic/claude-opus-4.8")
+QWEN = ("cirrus", "qwen3:8b")
+
+
+def changed_lines(before, after):
+    return [line for line in difflib.ndiff(before.splitlines(), after.splitlines()) if line[0] in "+-"]
 
 
 class Talk:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import zlib
 from collections.abc import Mapping
@@ -27,6 +28,10 @@ class Home(NamedTuple):
     @property
     def dotenv(self) -> Path:
         return self.path / ".env"
+
+    @property
+    def is_full(self) -> bool:
+        return self.path.is_dir() and (disk := os.statvfs(self.path)).f_bavail * disk.f_frsize < 2**20
 
 
 def find_home(env: Mapping[str, str], profile: str | None = None) -> Home:

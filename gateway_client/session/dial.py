@@ -41,7 +41,7 @@ class Dial:
         self._home, self._settings, self.launch, self._questions, self._emit = home, settings, launch, questions, emit
         self._loaded: Catalogue | None = None  # our own, if the caller has none
         self._shared = catalogue
-        self.switcher = Switcher(self.catalogue, questions, emit)
+        self.switcher = Switcher(home, self.catalogue, questions, emit)
         self.plan = Plan(Setup(Route("", "")))
         self.route, self.effort, self.fast = Route("", ""), Effort(None, "provider"), False
         self.fallback: tuple[Route, str | None] | None = None  # who answered the last turn instead

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from gateway_client.catalogue import Catalogue
 from gateway_client.errors import GatewayError, RefusedError
+from gateway_client.home.paths import Home
 from gateway_client.rules.choice import Choice, Route, Scope, default_route
 from gateway_client.rules.effort import LEVELS, NONE, resolve_effort
 from gateway_client.rules.providers import endpoints, same_server
@@ -22,8 +23,8 @@ class Switcher:
 
     live: Live
 
-    def __init__(self, catalogue: Callable[[], Catalogue], questions: Questions, emit: Listener) -> None:
-        self._catalogue, self._questions, self._emit = catalogue, questions, emit
+    def __init__(self, home: Home, catalogue: Callable[[], Catalogue], questions: Questions, emit: Listener) -> None:
+        self._home, self._catalogue, self._questions, self._emit = home, catalogue, questions, emit
         self.config: Json = {}
         self.route: Route | None = None  # what the gateway is on; None if only a switch would make that certain
         self._returns_to: Route | None = None  # set while the gateway holds a switch for one turn
@@ -107,6 +108,8 @@ class Switcher:
             raise GatewayError("Hermes cannot switch to an endpoint that has no name under `providers` in config.yaml")
         # Closing and resuming repairs both faults: a new agent is built from the stored, whole conversation.
         reopens = (dialect.drops_effort and self.is_user_defined(route)) or (dialect.loses_prompts and self._merged)
+        if reopens and self._home.is_full:
+            raise GatewayError("The disk is full. Hermes cannot store this conversation, so a switch would lose turns.")
         if reopens:
             await self.confirm_closing("This Hermes can only switch safely by reopening the session", "Switch anyway")
         # A second --once in a row, or one that is reopened, would stay for good.

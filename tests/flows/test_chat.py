@@ -11,12 +11,12 @@ from gateway_client.home.install import Hermes
 from gateway_client.session.turns import Turns
 from tests.chat_app import chatting
 from tests.support import until
+from tests.talk import START
 from tui.commands.table import COMMANDS, rebind
 from tui.screens.chat import questions
 from tui.state.history import History
 from tui.state.saved import Favourite, Saved
 
-START = ("atlas", "atlas-large", "medium")
 MINIMAX = ("borealis", "minimax/minimax-m2.5")
 
 

@@ -163,14 +163,12 @@ async def test_two_thousand_unfolded_turns_keep_little_more_than_their_text(tran
         for turn in turns:
             transcript.add(User(f"question {turn}"))
             transcript.stream(Reasoning, f"Weighing option {turn}. " * 40)
-            transcript.add(
-                Tool(f"tool {turn}", "terminal", "ls", "done", result=f"file {turn} of the list\n" * 40)
-            )
+            transcript.add(Tool(f"tool {turn}", "terminal", "ls", "done", result=f"file {turn} of the list\n" * 40))
             transcript.stream(Reply, f"The **answer** is `{turn}`. " * 40)
             transcript.end_stream()
             if turn % 10 == 9:
+                transcript.show_end()
                 assert f"answer is {turn}" in shown(transcript)
-                transcript.redraw()
 
     transcript.toggle_details()
     play(range(1500))

@@ -9,11 +9,9 @@ from gateway_client.rules.choice import Scope
 from gateway_client.session import commands
 from gateway_client.session import session as session_module
 from gateway_client.session.events import Noted, Unsent
-from tests.talk import Talk, talking
+from tests.talk import QWEN, Talk, talking
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-QWEN = ("cirrus", "qwen3:8b")
 
 
 async def test_killed_while_idle_with_a_pick_for_one_turn(talk):

@@ -13,9 +13,7 @@ from gateway_client.session.events import Loaded, Prompt, Question, Turn
 from gateway_client.wire.remote import TOKEN_VARIABLE, find_remote
 from tests.chat_app import chatting
 from tests.support import TOKEN, serving, until
-from tests.talk import talking
-
-QWEN = ("cirrus", "qwen3:8b")
+from tests.talk import QWEN, talking
 
 
 @pytest.fixture(scope="module")

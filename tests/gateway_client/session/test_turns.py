@@ -12,11 +12,11 @@ from gateway_client.errors import UsageError
 from gateway_client.session import commands
 from gateway_client.session.events import Loaded, Prompt, Question, Said, ToolUsed, Turn, Unsent
 from tests.support import until
+from tests.talk import QWEN
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-QWEN = ("cirrus", "qwen3:8b")
 
 
 def streamed(talk, reasoning=False):

@@ -112,7 +112,8 @@ class Chat:
         if session.phase == "no agent" and session.live and not self._told_no_agent:
             self._told_no_agent = True
             self.say(f"Hermes could not start its agent: {session.live.error}", "warning")
-            if self.screen.is_active and not self.composer.text:
+            # Another model is no cure for a file that cannot be written.
+            if self.screen.is_active and not self.composer.text and "[Errno" not in session.live.error:
                 self.app.call_later(self.screen.action_run, "switching.model")
 
     def _take(self, event: events.Event) -> None:
