@@ -12,7 +12,8 @@ from gateway_client.session.events import Message, Noted, Tokens, ToolUsed
 from gateway_client.wire.frames import Notification
 
 # Hermes stores its own notes to the model as if the user had written them.
-_SWITCH_NOTICES = re.compile(r"\A(?:\[System: The active model for this chat has changed.*?is active\.\]\s*)+")
+_NOTICE = r"\[System: The active model for this chat has changed.*?is active\.\]"
+_SWITCH_NOTICES = re.compile(rf"\A(?:{_NOTICE}\s*)+|\n\n{_NOTICE}")
 _ADDITIONS = re.compile(r"\n\n--- (?:Context Warnings|Attached Context) ---\n.*", re.DOTALL)
 _MAIN_ARGUMENTS = ("command", "path", "query", "url", "goal", "pattern", "question")
 

@@ -61,7 +61,8 @@ async def test_a_prompt_that_hermes_never_got_is_given_back(talk):
     assert [event.prompt.text for event in talk.seen(Unsent)] == ["lost on the way"]
 
 
-async def test_undo_never_loses_the_prompt_that_a_crash_left_unanswered(talk):
+@pytest.mark.parametrize("goes_on", [True, False])
+async def test_undo_never_loses_the_prompt_that_a_crash_left_unanswered(talk, goes_on):
     await talk.ask()
     turn, hold = await talk.start_long_turn()
     talk.kill_gateway()
@@ -69,7 +70,8 @@ async def test_undo_never_loses_the_prompt_that_a_crash_left_unanswered(talk):
         await turn
     hold.set()
     await talk.pick(*QWEN)
-    await talk.ask()
+    if goes_on:
+        await talk.ask()
     assert (await commands.undo(talk.session)).text == talk.said.pop()
     for event in talk.seen(Unsent):
         assert event.prompt.text == talk.said.pop()
