@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+from functools import partial
 
-from gateway_client.errors import DeclinedError, GatewayError, GatewayGoneError, UsageError
+from gateway_client.errors import DeclinedError, GatewayError, GatewayGoneError, RefusedError, UsageError
 from gateway_client.home.meddling import config_kept
 from gateway_client.home.paths import Home
 from gateway_client.rules.setup import Plan
@@ -97,8 +98,7 @@ class Conversation:
             raise UsageError("There is no turn to take back")
         undone = ""
         while not as_written(undone):  # a switch notice counts as a turn of its own
-            # Unlike this, `session.undo` of 0.19 forgets the turn only until the next resume.
-            undone = string(await live.call("command.dispatch", name="undo", arg=""), "message")
+            undone = await self._rewind()
         self._emit(Loaded(messages := read_messages(await live.call("session.activate"))))
         # For 0.22, a prompt that was never answered belongs to the next turn, and goes with it.
         unanswered = [text for text in asked[len(_prompts(messages)) : -1] if text in undone]
@@ -107,6 +107,18 @@ class Conversation:
         for prompt in earlier:
             self._emit(Unsent(prompt))
         return last
+
+    async def _rewind(self) -> str:
+        """Unlike this, `session.undo` of 0.19 forgets the turn only until the next resume."""
+        undo = partial(self._live.call, "command.dispatch", name="undo", arg="")
+        try:
+            return string(await undo(), "message")
+        except RefusedError as refusal:
+            if "history changed" not in str(refusal):  # 0.22 has merged a notice in memory, but not in its store
+                raise
+        await self._dial.switcher.reload(self._dial.plan.next, "undo")
+        await self._dial.follow_plan()
+        return string(await undo(), "message")
 
     def _original(self, text: str) -> Prompt:
         ours = self._sent and all(word in text for word in self._sent[-1].text.split()[:20] if word[0] != "@")

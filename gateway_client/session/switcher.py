@@ -102,16 +102,26 @@ class Switcher:
             body = f"{why}, which ends what is running in the background:\n\n" + "\n".join(work)
             await self._questions.confirm("End background work?", body, answer)
 
+    async def reload(self, setup: Setup, purpose: str) -> None:
+        """Have Hermes read the conversation from its store again. The caller then moves to `setup`."""
+        await self._allow_reopening(purpose)
+        await self._reopen(setup.route, setup.pin)
+        await self.begin()
+
+    async def _allow_reopening(self, purpose: str) -> None:
+        if self._home.is_full:
+            raise GatewayError(f"The disk is full, so Hermes cannot {purpose} without losing the latest turns")
+        why = f"This Hermes can only {purpose} safely by reopening the session"
+        await self.confirm_closing(why, f"{purpose.capitalize()} anyway")
+
     async def _switch(self, route: Route, pin: str | None, *, once: bool, confirmed: bool) -> None:
         live, dialect, before = self.live, self.live.dialect, self.route
         if not self.can_reach(route._replace(model="")):
             raise GatewayError("Hermes cannot switch to an endpoint that has no name under `providers` in config.yaml")
         # Closing and resuming repairs both faults: a new agent is built from the stored, whole conversation.
         reopens = (dialect.drops_effort and self.is_user_defined(route)) or (dialect.loses_prompts and self._merged)
-        if reopens and self._home.is_full:
-            raise GatewayError("The disk is full. Hermes cannot store this conversation, so a switch would lose turns.")
         if reopens:
-            await self.confirm_closing("This Hermes can only switch safely by reopening the session", "Switch anyway")
+            await self._allow_reopening("switch")
         # A second --once in a row, or one that is reopened, would stay for good.
         once = once and dialect.takes_reasoning and not reopens and not self._returns_to and before is not None
         provider = "" if route.provider == "auto" else route.provider
@@ -134,6 +144,8 @@ class Switcher:
             raise GatewayError(f"Hermes went to {reached.provider} rather than {meant.slug}")
         if reopens:
             await self._reopen(reached, pin)
+            if live.model != reached.model:
+                raise GatewayError(f"Hermes reopened the conversation on {live.model} rather than {reached.model}")
         self.route = reached
         if warning := string(reply, "warning"):
             self._emit(Noted(warning, "warning"))
@@ -144,8 +156,6 @@ class Switcher:
         await self.restore(route, pin)
         live.check_built()
         self._merged = self._foreign
-        if live.model != route.model:
-            raise GatewayError(f"Hermes reopened the conversation on {live.model} rather than {route.model}")
         if before.get("yolo") and not live.info.get("yolo"):
             await live.call("config.set", key="yolo", value="on")
         if before.get("title") and not live.info.get("title"):

@@ -294,6 +294,8 @@ async def test_hermes_commands_and_the_shell(talk):
     talk.edit_config("agent:\n", "agent:\n  personalities: {pirate: Arr}\n")
     await commands.slash(talk.session, "personality", "pirate")
     assert "# raise it per task, not here" in talk.config.read_text()
+    await talk.ask()
+    assert (await commands.undo(talk.session)).text == talk.said.pop()
     assert "Hermes" in (await commands.slash(talk.session, "version", "")).text
     with pytest.raises(UsageError, match="no command /ne"):
         await commands.slash(talk.session, "ne", "")
