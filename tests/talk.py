@@ -29,7 +29,7 @@ class Talk:
 
     def __init__(self, sandbox):
         self.sandbox, self.provider, self.config = sandbox, sandbox.provider, sandbox.home.config
-        self.session = None
+        self.session, self.may_repeat = None, set()
         self.events, self.said, self.answers = [], [], []
 
     def listen(self, event):
@@ -63,7 +63,8 @@ class Talk:
         assert turn.status == "complete", turn.text
         request = self.provider.turns[-1]
         context = "\n".join(request.texts("user"))
-        assert [context.count(text) for text in self.said] == [1] * len(self.said), (self.said, context)
+        for text in self.said:
+            assert context.count(text) == 1 or (text in self.may_repeat and text in context), (text, context)
         assert status.startswith(f"{request.provider} · {request.model} · "), status
         assert request.authorization == f"Bearer demo-key-{request.provider}"
         if "effort" in status:

@@ -39,7 +39,7 @@ class Player:
         self.talk, self.session, self.rng = talk, talk.session, rng
         self.default, self.default_level, self.override = ROUTES[0], "medium", "high"
         self.now, self.others = Conversation(self.default, said=talk.said), []
-        self.config = talk.config.read_text()
+        self.config, self.cut = talk.config.read_text(), set()
 
     def expected(self):
         route, pin = self.now.once or (self.now.route, self.now.pin)
@@ -87,6 +87,10 @@ class Player:
         self.now.once = None
         picked = self.pick_model() if self.rng.random() < 0.5 else asyncio.sleep(0)
         how = self.rng.choice(["finish", "interrupt", "interrupt", "kill"])
+        if how == "kill":  # 0.22 stores a cut prompt twice if the one before it was cut too
+            self.cut.add(self.now.said[-1])
+            if self.session.dial.modern and self.cut & set(self.now.said[-2:-1]):
+                self.talk.may_repeat.add(self.now.said[-1])
         if how == "interrupt":
             await commands.interrupt(self.session)
         else:
