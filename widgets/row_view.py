@@ -11,6 +11,7 @@ from textual.strip import Strip
 from textual.style import Style
 from textual.widget import Widget
 
+from widgets.light_strip import LightStrip
 from widgets.rows import Spans, cells, clipped, padded, plain
 
 # Theme variables, resolved on first use. As component classes, each look would be styled before the first frame.
@@ -80,7 +81,7 @@ class RowView(Widget):
             spare = width - cells(plain(line))
             line = (*line, (" " * spare, "")) if spare >= 0 else padded(clipped(line, width), width)
             segments = [Segment(text, looks.get(look) or self._resolve(look)) for text, look in line if text]
-            strip = self._strips[spans] = Strip(segments, width)
+            strip = self._strips[spans] = LightStrip(segments, width)
         return strip
 
     def notify_style_update(self) -> None:
