@@ -38,6 +38,7 @@ class LocalSettings:
 
     def __init__(self, home: Home, hermes: Hermes | None = None) -> None:
         self._home, self._hermes = home, hermes
+        self._last: tuple[str, Json] = "", {}  # one save reads four times, and masking is most of a read
 
     @cached_property
     def file(self) -> ConfigFile:
@@ -46,7 +47,7 @@ class LocalSettings:
         return ConfigFile(self._home, self._hermes.env if self._hermes else os.environ)
 
     async def read(self) -> Json:
-        return await asyncio.to_thread(lambda: mapping(mask(self.file.read())))
+        return await asyncio.to_thread(self._read)
 
     async def preview(self, changes: Changes) -> str:
         return await asyncio.to_thread(self.file.preview, changes)
@@ -60,3 +61,9 @@ class LocalSettings:
         if hermes := self._hermes:
             return await asyncio.to_thread(lambda: ask_abilities(hermes, self.file.read()))
         return remembered_abilities(self._home)
+
+    def _read(self) -> Json:
+        data, last = self.file.read(), self._last
+        if (seen := repr(data)) != last[0]:
+            last = self._last = seen, mapping(mask(data))
+        return last[1]

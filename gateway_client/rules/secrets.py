@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 MASK = "•••"
@@ -26,6 +27,7 @@ _LIKELY = (
 _known: set[str] = set()
 
 
+@lru_cache(256)
 def is_secret_name(name: object) -> bool:
     return name == "key" or bool(re.fullmatch(_SECRET_NAME, str(name), re.IGNORECASE))
 
