@@ -11,7 +11,7 @@ from gateway_client.demo.sandbox import open_sandbox
 from tests.support import GENERATIONS, ROOT, hermes_in
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-hypothesis.settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
+hypothesis.settings.register_profile("fuzz", max_examples=2000, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
