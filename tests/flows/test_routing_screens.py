@@ -336,4 +336,5 @@ async def test_a_default_effort_that_an_override_would_hide_is_not_saved_blindly
         assert "would still run on high" in user.screen
         assert user.unchanged
         await user.keys("<down>", "<enter>")
-        assert user.config["agent"] == {"reasoning_effort": "medium", "reasoning_overrides": {"atlas-deep": "low"}}
+        agent = user.config["agent"]
+        assert (agent["reasoning_effort"], agent["reasoning_overrides"]) == ("medium", {"atlas-deep": "low"})

@@ -15,10 +15,10 @@ function become(argv, cwd) {
   process.chdir(cwd);
   env.PWD = cwd;
   if (process.execve) process.execve(argv[0], argv, env); // from Node 22.15; frees Node's memory
-  const child = require("node:child_process").spawn(argv[0], argv.slice(1), { stdio: "inherit" });
   // The terminal sends these two to the child as well, and Node must outlive it.
   for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => {});
   for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
+  const child = require("node:child_process").spawn(argv[0], argv.slice(1), { stdio: "inherit" });
   child.on("error", (error) => fail(`Cannot start ${argv[0]}: ${error.code}`));
   child.on("exit", (code, signal) => process.exit(code ?? 128 + require("node:os").constants.signals[signal]));
 }
