@@ -106,7 +106,8 @@ def _open(home: Home) -> Iterator[sqlite3.Connection]:
     if not has_database(home):
         raise DatabaseError(f"Hermes has recorded no usage yet: {path} does not exist")
     try:
-        with contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", _BUSY_SECONDS, uri=True)) as database:
+        uri = f"{path.as_uri()}?mode=ro"
+        with contextlib.closing(sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database
     except sqlite3.Error as error:
