@@ -135,6 +135,11 @@ class Composer(RowView, can_focus=True):
             self._chosen = suggestions.index(chosen) if chosen and chosen in suggestions else None
             self._update()
 
+    def remember(self, text: str) -> None:
+        """Have Up bring `text` back."""
+        if text and self.history[-1:] != [text]:
+            self.history.append(text)
+
     def submit(self) -> str | None:
         """Do what Enter means here. Returns the text to send, if it means that, and leaves the box empty."""
         draft = self._draft
@@ -144,8 +149,7 @@ class Composer(RowView, can_focus=True):
             draft.replace(draft.cursor - 1, draft.cursor, "\n")
             self._edited()
         elif (text := draft.text).strip():
-            if self.history[-1:] != [text]:
-                self.history.append(text)
+            self.remember(text)
             # Sending a line from history brings back the draft that was being written.
             self._draft = self._recalled[0] if self._steps_back else Draft()
             self._recalled, self._steps_back, self._offer = {}, 0, None

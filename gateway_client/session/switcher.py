@@ -116,7 +116,7 @@ class Switcher:
 
     async def _switch(self, route: Route, pin: str | None, *, once: bool, confirmed: bool) -> None:
         live, dialect, before = self.live, self.live.dialect, self.route
-        if not self.can_reach(route._replace(model="")):
+        if not self.can_reach(route._replace(model="")):  # without the model, being there already does not count
             raise GatewayError("Hermes cannot switch to an endpoint that has no name under `providers` in config.yaml")
         # Closing and resuming repairs both faults: a new agent is built from the stored, whole conversation.
         reopens = (dialect.drops_effort and self.is_user_defined(route)) or (dialect.loses_prompts and self._merged)

@@ -21,9 +21,10 @@ from tui.state.workspace import Workspace
 
 def run(args: Namespace, workspace: Workspace) -> int:
     changing = args.preset is not None or args.reset
-    if args.json and (changing or args.save_preset is not None):
+    only_shows = not changing and args.save_preset is None
+    if args.json and not only_shows:
         raise UsageError("--json prints the table, and does not go with a preset or --reset")
-    if terminal.is_terminal() and not (args.json or changing or args.save_preset is not None):
+    if only_shows and not args.json and terminal.is_terminal():
         return _open_screen(workspace)
     routing = asyncio.run(Routing.open(workspace.settings))
     if args.save_preset is not None:

@@ -94,7 +94,7 @@ def cancel(chat: Chat, _: str) -> None:
         chat.app.copy_to_clipboard(selected)
         chat.transcript.clear_selection()
     elif chat.composer.text or chat.attachments:
-        chat.composer.history.append(draft := chat.composer.text)  # so that Up brings it back
+        chat.composer.remember(draft := chat.composer.text)
         chat.screen.spawn(asyncio.to_thread(chat.screen.history.add, draft))
         chat.composer.text, chat.attachments = "", []
         chat.show_status()
